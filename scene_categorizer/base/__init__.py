@@ -1,0 +1,1 @@
+"""Types, parameters, errors and atomic files."""

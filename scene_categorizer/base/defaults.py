@@ -1,0 +1,3 @@
+"""Defaults that the command line shows without importing anything slow."""
+
+FOLDER_FPS = 10.0

@@ -1,0 +1,46 @@
+"""Our answers as the fields of our messages, for the nodes and for written bags alike."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from scene_categorizer.base.types import Observation, Scene
+
+PACKAGE = "scene_categorizer"
+OBSERVATION_TOPIC = "scene/observation"
+STATE_TOPIC = "scene/state"
+Fields = dict[str, Any]
+
+
+def time_fields(seconds: float) -> Fields:
+    """A builtin_interfaces/Time, to the microsecond: a float holds a date no better."""
+    whole, micro = divmod(round(max(seconds, 0) * 1e6), 10**6)
+    return {"sec": whole, "nanosec": micro * 1000}
+
+
+def header_fields(seconds: float, frame_id: str = "") -> Fields:
+    """A std_msgs/Header."""
+    return {"stamp": time_fields(seconds), "frame_id": frame_id}
+
+
+def observation_fields(seen: Observation) -> Fields:
+    """An Observation, but for its header and camera."""
+    return _fields(seen)
+
+
+def scene_fields(scene: Scene, now: float) -> Fields:
+    """A Scene."""
+    return _fields(scene) | {
+        "header": header_fields(now),
+        "valid": scene.valid,
+        "since": time_fields(scene.since),
+        "last_observation": time_fields(scene.last_observation),
+        "speed": math.nan if scene.speed is None else scene.speed,
+    }
+
+
+def _fields(answer: Observation | Scene) -> Fields:
+    fields = {name: getattr(answer, name) for name in answer.__dataclass_fields__}
+    probabilities = np.array(answer.probabilities, np.float32)
+    return fields | {"class_names": list(answer.class_names), "probabilities": probabilities}

@@ -1,0 +1,198 @@
+"""The ROS-format YAML file that the nodes, `replay` and `tune` share."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from scene_categorizer.base import files
+from scene_categorizer.base.errors import SceneError, first_line, nearest
+from scene_categorizer.base.parameters import NODES, Parameters, checked, misspelt
+
+LIMIT_MB = 1
+MAX_NESTING = 32
+MAX_ALIASES = 200
+MAX_VALUES = 100_000
+_KEY = "ros__parameters"
+_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
+_PATHS = ("model", "map_file")
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads `1e3` as a number, as ROS does."""
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]*\d[eE][-+]?\d+$"), list("-+0123456789.")
+)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes no aliases, which ROS can't read."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def check_name(name: str, where: str, shared: bool) -> None:
+    """Refuse a name that is not ours. Among other nodes' names, refuse only a near miss."""
+    if name in Parameters.model_fields or name.startswith(_ROS_OWN):
+        return
+    near = nearest(name, Parameters.model_fields, cutoff=0.8)
+    # `depth_image_topic` and `map_files` hold one of our names whole, and are likely another's.
+    if not shared or (near and _slips(name.lower(), near) <= (1 if len(near) < 12 else 2)):
+        raise misspelt(name, where)
+
+
+def _slips(typed: str, meant: str) -> int:
+    """Letters added, dropped, changed or swapped with a neighbour."""
+    rows = [list(range(len(meant) + 1))]
+    for i, letter in enumerate(typed, 1):
+        rows.append([i])
+        for j, other in enumerate(meant, 1):
+            best = min(rows[i - 1][j], rows[i][j - 1], rows[i - 1][j - 1] - (letter == other))
+            if min(i, j) > 1 and (typed[i - 2], letter) == (other, meant[j - 2]):
+                best = min(best, rows[i - 2][j - 2])
+            rows[i].append(best + 1)
+    return rows[-1][-1]
+
+
+def read_values(path: Path, node: str | None = None, required: bool = True) -> dict[str, object]:
+    """The values that a file sets for the node of this full name, or else for both nodes.
+
+    With `required`, a file that sets nothing for either node is refused.
+    """
+    shared: dict[str, object] = {}
+    own: dict[str, object] = {}
+    sets_any = False
+    for section, values in _sections(load_tree(path), "", path):
+        name = section.rpartition("/")[2]
+        kind = next((k for k in NODES if re.fullmatch(rf"{k}(_\d+)?", name)), None)
+        if not (kind or "*" in name or (node and name == node.rpartition("/")[2])):
+            if near := nearest(name, NODES, cutoff=0.88):
+                raise SceneError(f"{path} has a section {name!r}; did you mean {near!r}?")
+            continue
+        for key, value in values.items():
+            check_name(str(key), str(path), shared="*" in name)
+            if key not in Parameters.model_fields:
+                continue
+            if kind and key not in NODES[kind].model_fields:
+                raise SceneError(
+                    f"{path} sets {key} for {kind}; move it to the other node's section."
+                )
+            sets_any = True
+            if _applies(section, node):
+                target = shared if "*" in name else own
+                if node is None and target.get(key, value) != value:
+                    raise SceneError(
+                        f"{path} sets {key} twice, differently; keep one vehicle's section."
+                    )
+                target[key] = value
+    if required and not sets_any:
+        raise SceneError(
+            f"{path} sets nothing for our nodes; "
+            f"put the values under `/**:` (or {' or '.join(NODES)}), then `{_KEY}:`."
+        )
+    found = shared | own
+    checked(Parameters, found, str(path))
+    for key in _PATHS:
+        if found.get(key):
+            found[key] = _beside(path, found[key])
+    return found
+
+
+def read_parameters(path: Path | None, **overrides: object) -> Parameters:
+    """The defaults, then the file, then each override that is not None."""
+    given = {
+        name: str(value.absolute()) if isinstance(value, Path) else value
+        for name, value in overrides.items()
+        if value is not None
+    }
+    return checked(Parameters, (read_values(path) if path else {}) | given)
+
+
+def with_changes(path: Path, changes: dict[str, object]) -> str:
+    """The file's content with these values set. Other nodes' and cameras' sections stay."""
+    tree, left = load_tree(path), dict(changes)
+    for section, values in _sections(tree, "", path):
+        if _is_ours(section):
+            for key in _PATHS:  # They would be read from the new file's folder.
+                if values.get(key):
+                    values[key] = _beside(path, values[key])
+            if _applies(section, None):
+                values.update({key: changes[key] for key in values if key in changes})
+                left = {key: value for key, value in left.items() if key not in values}
+    for node, group in NODES.items():
+        if own := {key: value for key, value in left.items() if key in group.model_fields}:
+            tree.setdefault(f"/**/{node}", {}).setdefault(_KEY, {}).update(own)
+    return yaml.dump(tree, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+
+
+def _beside(path: Path, named: object) -> str:
+    return str(path.absolute().parent / Path(str(named)).expanduser())
+
+
+def _is_ours(section: str) -> bool:
+    return bool(re.search(rf"(\*|/({'|'.join(NODES)})(_\d+)?)$", section))
+
+
+def _applies(section: str, node: str | None) -> bool:
+    """A name without a namespace applies in any; `categorizer_node` covers every camera."""
+    if node is None:
+        return not re.search(r"_\d+$", section)
+    pattern = section if section.count("/") > 1 else f"*{section}"
+    names = (node, re.sub(r"_\d+$", "", node))
+    return any(fnmatchcase(name, pattern.replace("/**/", "*/")) for name in names)
+
+
+def _sections(tree: Any, prefix: str, path: Path) -> Iterator[tuple[str, dict[Any, Any]]]:
+    for key, value in tree.items() if isinstance(tree, dict) else ():
+        if key == _KEY and isinstance(value, dict):
+            yield prefix, value
+        elif key != _KEY and nearest(str(key), [_KEY], cutoff=0.9):
+            raise SceneError(f"{path} has {key!r}; write {_KEY}, with two underscores.")
+        elif key in Parameters.model_fields and not isinstance(value, dict):
+            raise SceneError(
+                f"{path} sets {key} outside a section; indent it under `/**:`, then `{_KEY}:`."
+            )
+        else:
+            yield from _sections(value, f"{prefix}/{str(key).strip('/')}", path)
+
+
+def load_tree(path: Path) -> Any:
+    """The whole file, if it is within the limits."""
+    text = files.read_text(path, "parameter file", LIMIT_MB)
+    try:
+        _check_size(text, path)
+        return yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = f"line {mark.line + 1}: {error.problem}" if mark else first_line(error)  # type: ignore[union-attr]
+        raise SceneError(
+            f"{path} is not YAML ({cause}); correct it, indenting with spaces."
+        ) from None
+
+
+def _check_size(text: str, path: Path) -> None:
+    """Count values as they would be with aliases expanded, without building anything."""
+    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}
+    values = aliases = 0
+    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        values += 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor never ends.
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = values - start
+        elif isinstance(event, yaml.AliasEvent):
+            values, aliases = values + sizes.get(event.anchor, 0), aliases + 1
+        if len(opened) > MAX_NESTING or aliases > MAX_ALIASES or values > MAX_VALUES:
+            raise SceneError(
+                f"{path} is over the limit of {MAX_NESTING} levels, {MAX_ALIASES} aliases or "
+                f"{MAX_VALUES} values; keep our parameters in a file of their own."
+            )

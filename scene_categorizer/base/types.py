@@ -1,0 +1,74 @@
+"""What the parts hand to each other. Times are seconds; speeds are metres a second."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+Floats = NDArray[np.float32]
+
+UNKNOWN = "unknown"
+NO_LANDMARK = "none"
+
+
+@dataclass(slots=True)
+class Observation:
+    """One picture's own answer. An unusable picture has an empty category and no confidence."""
+
+    category: str
+    confidence: float
+    class_names: tuple[str, ...]
+    probabilities: list[float]
+    landmark: str
+    landmark_confidence: float
+    unknown: bool
+    unknown_score: float
+    usable: bool
+    descriptor: Floats
+    model_id: str
+    repeated: bool = False
+    """The same pixels as the frame before. Only a stream can tell."""
+
+
+@dataclass(slots=True)
+class Scene:
+    """The fused answer. The defaults are the stale one."""
+
+    category: str = ""
+    category_id: int = -1
+    confidence: float = 0.0
+    class_names: tuple[str, ...] = ()
+    probabilities: tuple[float, ...] = ()
+    landmark: str = NO_LANDMARK
+    landmark_confidence: float = 0.0
+    unknown: bool = False
+    unknown_score: float = 0.0
+    usable: bool = False
+    stale: bool = True
+    since: float = 0.0
+    last_observation: float = 0.0
+    speed: float | None = None
+    map_category: str = ""
+    model_id: str = ""
+
+    @property
+    def valid(self) -> bool:
+        """Whether a driving stack may act on this."""
+        return not (self.stale or self.unknown)
+
+
+class Fix(NamedTuple):
+    """A plausible position in degrees; the accuracy is one standard deviation in metres."""
+
+    latitude: float
+    longitude: float
+    accuracy: float | None = None
+
+
+class When(NamedTuple):
+    """A message's own stamp (0 where it has none), and its arrival on the receiver's clock."""
+
+    stamp: float
+    arrival: float
