@@ -1,0 +1,1 @@
+"""The model file, the back ends and the engine cache."""

@@ -1,0 +1,75 @@
+"""The TensorRT back end: pinned buffers, and copy, run and copy back as one CUDA graph."""
+
+import threading
+from contextlib import suppress
+from typing import Any
+
+from scene_categorizer.base.types import Pixels
+from scene_categorizer.inference.compiler import Compiler, keep, kept, logger
+from scene_categorizer.inference.cuda import Gpu
+from scene_categorizer.inference.engine import Outputs
+from scene_categorizer.inference.model import INPUT, OUTPUTS
+
+
+class GpuEngine:
+    """A serialised engine, loaded and warmed up. Raises RuntimeError where TensorRT refuses."""
+
+    def __init__(self, plan: bytes, compiler: Compiler, gpu: Gpu) -> None:
+        trt = compiler.trt
+        gpu.enter()
+        self._gpu = gpu
+        self._lock = threading.Lock()
+        self._runtime = trt.Runtime(logger(trt))
+        self._engine = _made(self._runtime.deserialize_cuda_engine(plan), "load the engine")
+        kernels_path = compiler.path.with_suffix(".kernels")
+        if compiler.is_rtx:  # It compiles its kernels now, not in the builder.
+            self._config = self._engine.create_runtime_config()
+            self._kernels = self._config.create_runtime_cache()
+            if stored := kept(kernels_path):
+                self._kernels.deserialize(stored)
+            self._config.set_runtime_cache(self._kernels)
+            context = self._engine.create_execution_context(self._config)
+        else:
+            context = self._engine.create_execution_context()
+        self._context = _made(context, "make an execution context")
+        self._buffers = {
+            name: gpu.buffers(
+                tuple(self._engine.get_tensor_shape(name)), "uint8" if name == INPUT else "float32"
+            )
+            for name in (INPUT, *OUTPUTS)
+        }
+        for name, (_, address) in self._buffers.items():
+            self._context.set_tensor_address(name, address)
+        self._enqueue()  # TensorRT's first run does set-up that a capture would reject.
+        gpu.wait()
+        self._graph = gpu.record(self._enqueue)
+        if compiler.is_rtx:
+            with suppress(OSError):
+                keep(kernels_path, bytes(self._kernels.serialize()))
+        launch = "plain enqueue" if self._graph is None else "CUDA graph"
+        self.description = f"{compiler.version} on {gpu.name} (float16, {launch})"
+
+    def _enqueue(self) -> None:
+        self._gpu.upload(*self._buffers[INPUT])
+        if not self._context.execute_async_v3(int(self._gpu.stream)):
+            raise RuntimeError("TensorRT could not run the engine")
+        for name in OUTPUTS:
+            self._gpu.download(*self._buffers[name])
+
+    def run(self, picture: Pixels) -> Outputs:
+        """See `Engine`."""
+        with self._lock:
+            self._gpu.enter()
+            self._buffers[INPUT][0][0] = picture
+            if self._graph is None:
+                self._enqueue()
+            else:
+                self._gpu.launch(self._graph)
+            self._gpu.wait()
+            return Outputs(*(self._buffers[name][0][0].copy() for name in OUTPUTS))
+
+
+def _made(thing: Any, doing: str) -> Any:
+    if thing is None:
+        raise RuntimeError(f"TensorRT could not {doing}")
+    return thing
