@@ -1,0 +1,1 @@
+"""From a camera's bytes to one frame's answer."""

@@ -1,0 +1,52 @@
+"""One picture in, one answer out."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from scene_categorizer.base.errors import FrameError, SceneError
+from scene_categorizer.base.types import Observation, Pixels
+from scene_categorizer.inference.backend import Backend, Building
+from scene_categorizer.inference.model import ModelFile
+from scene_categorizer.perception.answer import answer, no_answer
+from scene_categorizer.perception.frame import check_size
+from scene_categorizer.perception.usable import is_usable
+from scene_categorizer.perception.view import View
+
+
+class Categorizer:
+    """Judges pictures one by one. It keeps no state between them, so threads may share it."""
+
+    def __init__(
+        self,
+        model: str | Path | ModelFile | None = None,
+        backend: str = "auto",
+        threads: int = 1,
+        *,
+        building: Building = "now",
+    ) -> None:
+        """`backend` is auto, tensorrt or onnxruntime; `building` is when a missing engine is built."""
+        if threads < 1:
+            raise SceneError(f"threads is {threads}; use 1 or more.")
+        self.model = model if isinstance(model, ModelFile) else ModelFile(model)
+        self.backend = Backend(self.model, backend, threads, building)
+        self.card = self.backend.cpu.card
+        self.view = View(self.card.width, self.card.height)
+
+    def __call__(self, rgb: Pixels) -> Observation:
+        """The answer for a uint8 array of height x width x 3, of any size."""
+        rgb = np.asarray(rgb)
+        if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
+            raise FrameError(
+                f"The picture is {rgb.dtype} of shape {rgb.shape}; "
+                "give RGB as uint8 of height x width x 3."
+            )
+        check_size(rgb.shape[1], rgb.shape[0])
+        if rgb.strides[2] < 0:  # `bgr[..., ::-1]`, which OpenCV would copy whole.
+            small = cv2.cvtColor(self.view.shrink(rgb[..., ::-1]), cv2.COLOR_BGR2RGB)
+        else:
+            small = self.view.shrink(rgb)
+        if not is_usable(small):
+            return no_answer(self.card, self.backend.cpu.descriptor_size, self.model.id)
+        return answer(self.backend.engine.run(small), self.card, self.model.id)

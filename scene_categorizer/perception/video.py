@@ -1,0 +1,109 @@
+"""H.264 and H.265 packets to frames."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from scene_categorizer.base.errors import FrameError, first_line
+from scene_categorizer.base.types import When
+from scene_categorizer.perception.decode import ENCODINGS
+from scene_categorizer.perception.frame import MAX_MEGAPIXELS, Frame, VideoFrame
+
+if TYPE_CHECKING:
+    import av
+
+_START = b"\0\0\1"
+_BT709, _FULL_RANGE = 1, 2  # FFmpeg's AVCOL_SPC_BT709 and AVCOL_RANGE_JPEG.
+_JUMP_S = 0.5
+_MAX_DELAY = 64
+DECODER_OPTIONS = {"max_pixels": str(MAX_MEGAPIXELS * 10**6)}
+
+
+def is_packet(frame: Frame) -> bool:
+    """Whether the frame is an Annex B packet. Raw pixels may start with the same bytes."""
+    starts = bytes(frame.data[:4]).startswith((_START, b"\0" + _START))
+    return (
+        starts
+        and (frame.compressed or frame.encoding.lower() not in ENCODINGS)
+        and not frame.is_depth
+    )
+
+
+def planes(frame: "av.VideoFrame") -> VideoFrame:
+    """A decoded frame's planes, without a copy where they are 8-bit YUV already."""
+    rotation = round(-frame.rotation / 90) * 90
+    full_range = frame.color_range == _FULL_RANGE or frame.format.name.startswith("yuvj")
+    if not re.fullmatch(r"yuvj?4\d\dp", frame.format.name):
+        frame = frame.reformat(format="yuv420p", dst_color_range="MPEG")
+        full_range = False
+    y, u, v = (
+        np.ndarray((p.height, p.width), np.uint8, memoryview(p), strides=(p.line_size, 1))
+        for p in frame.planes
+    )
+    return VideoFrame(y, u, v, frame.colorspace == _BT709, full_range, rotation)
+
+
+def _codec_named_by(packet: bytes) -> str | None:
+    """The codec whose parameter sets lead this packet, as they do a keyframe."""
+    for header in re.findall(_START + rb"(..)", packet[:4096], re.DOTALL):
+        if header == b"\x40\x01":
+            return "hevc"
+        if header[0] & 0x9F == 7 and header[1] >= 44:  # A sequence parameter set and its profile.
+            return "h264"
+    return None
+
+
+class VideoDecoder:
+    """Needs every packet, in order. After a start or a jump back it waits for a keyframe."""
+
+    def __init__(self) -> None:
+        self._context: Any = None
+        self._synchronised = False
+        self._stamp = 0.0
+        self._count = 0
+        self._times: dict[int, When] = {}
+
+    def decode(self, when: When, data: bytes) -> list[tuple[When, VideoFrame]]:
+        """The frames that this packet completes, each with its own packet's time."""
+        import av
+
+        held = []
+        if when.stamp < self._stamp - _JUMP_S:
+            held = self.drain()
+        self._stamp = when.stamp
+        codec = _codec_named_by(data)
+        if codec and (self._context is None or self._context.name != codec):
+            self._context = av.CodecContext.create(codec, "r")
+            self._context.options = dict(DECODER_OPTIONS)
+            self._context.thread_count = 1
+        if self._context is None:
+            return held
+        packet = av.Packet(data)
+        packet.pts = self._count = self._count + 1
+        self._times[self._count] = when
+        self._times.pop(self._count - _MAX_DELAY, None)
+        try:
+            return held + self._whole(self._context.decode(packet))
+        except av.FFmpegError as error:
+            raise FrameError(
+                f"A video packet can't be decoded ({first_line(error)}); check the camera's link."
+            ) from error
+
+    def drain(self) -> list[tuple[When, VideoFrame]]:
+        """End the stream, and give the frames that were held back for reordering."""
+        if self._context is None:
+            return []
+        held = self._whole(self._context.decode(None))
+        self._context.flush_buffers()
+        self._synchronised = False
+        return held
+
+    def _whole(self, frames: "list[av.VideoFrame]") -> list[tuple[When, VideoFrame]]:
+        whole = []
+        for frame in frames:
+            self._synchronised |= bool(frame.key_frame)
+            when = self._times.get(frame.pts or 0)
+            if when and self._synchronised and not frame.is_corrupt:
+                whole.append((when, planes(frame)))
+        return whole
