@@ -1,0 +1,1 @@
+"""From frames, fixes and a map to a steady answer."""

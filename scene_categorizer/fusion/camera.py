@@ -1,0 +1,78 @@
+"""What the filter remembers of one camera."""
+
+import math
+
+from scene_categorizer.base.parameters import Fusion
+from scene_categorizer.base.types import NO_LANDMARK, Observation, When
+from scene_categorizer.fusion.clock import Clock
+from scene_categorizer.fusion.surroundings import NEVER, Moment
+
+_MOVING = 2.0
+
+
+class Camera:
+    """Its clock, whether it is frozen or silent, and its debounced landmark."""
+
+    def __init__(self, start: float) -> None:
+        self.clock = Clock()
+        self.start = start
+        """Where its clock's zero lies on the time that all cameras share."""
+        self.usable = False
+        self.usable_at = NEVER
+        self.landmark = NO_LANDMARK
+        self.landmark_confidence = 0.0
+        self._repeating_s = 0.0
+        self._candidate = NO_LANDMARK
+        self._candidate_since = self._landmark_seen = 0.0
+
+    def take(self, when: When, seen: Observation, speed: float | None, settings: Fusion) -> None:
+        """Note a frame whose time the clock has taken already."""
+        if not seen.repeated:
+            self._repeating_s = 0.0
+        elif speed is not None and speed > _MOVING:
+            self._repeating_s += self.clock.step
+        self.usable = seen.usable and _sound(seen) and self._repeating_s < settings.frozen_after_s
+        if self.usable:
+            self.usable_at = Moment(self.start + self.clock.time, when.arrival)
+        self._debounce(
+            seen.landmark if self.usable else NO_LANDMARK, seen.landmark_confidence, settings
+        )
+
+    def is_fresh(self, now: Moment, settings: Fusion) -> bool:
+        """Whether its last usable picture still counts."""
+        if now.since(self.usable_at) <= settings.stale_after_s:
+            return True
+        ages = (now.driven - self.usable_at.driven, now.arrival - self.usable_at.arrival)
+        return all(
+            age <= max(settings.stale_after_s, settings.stale_periods * period)
+            for age, period in zip(ages, self.clock.periods(), strict=True)
+        )
+
+    def _debounce(self, landmark: str, confidence: float, settings: Fusion) -> None:
+        time, step = self.clock.time, self.clock.step
+        if step > settings.stale_after_s:
+            step = min(step, self.clock.periods()[0])
+            self._candidate = self.landmark = NO_LANDMARK
+        if landmark != self._candidate:
+            # A frame stands for half the time since the one before it.
+            self._candidate, self._candidate_since = landmark, time - step / 2
+        if (
+            landmark != NO_LANDMARK
+            and time - self._candidate_since >= settings.landmark_on_s - 1e-3
+        ):
+            self.landmark = landmark
+        if landmark == self.landmark:
+            self._landmark_seen, self.landmark_confidence = time, confidence
+        elif time - self._landmark_seen >= settings.landmark_off_s:
+            self.landmark, self.landmark_confidence = NO_LANDMARK, 0.0
+
+
+def _sound(seen: Observation) -> bool:
+    """Anyone may publish an observation."""
+    values = seen.probabilities
+    return (
+        len(values) == len(seen.class_names) > 0
+        and math.isfinite(sum(values))
+        and min(values) >= 0
+        and 0 <= seen.unknown_score <= 1
+    )

@@ -1,0 +1,99 @@
+"""What GPS, odometry and the map say just now."""
+
+import math
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from scene_categorizer.base.files import signature
+from scene_categorizer.base.types import Fix, When
+from scene_categorizer.fusion.clock import Clock
+from scene_categorizer.fusion.motion import GpsSpeed
+
+_POOR_M = 25.0
+"""A fix with a worse accuracy gives a position, but neither speed nor zone."""
+_LOST_HINT_S = 120.0
+
+
+class Map(Protocol):
+    """`Zones`, which is not imported until there is a map."""
+
+    def category_at(self, fix: Fix) -> str:
+        """The category expected there, or an empty string."""
+
+
+def open_map(map_file: str) -> Map | None:
+    """The zones in a file, read once for as long as it is unchanged. An empty name is no map."""
+    path = Path(map_file).expanduser()
+    return _zones(path, signature(path)) if map_file else None
+
+
+@lru_cache(maxsize=1)
+def _zones(path: Path, _version: object) -> Map:
+    from scene_categorizer.fusion.zones import Zones
+
+    return Zones(path)
+
+
+class Moment(NamedTuple):
+    """A time on both of the filter's clocks: the cameras' stamps, and arrival."""
+
+    driven: float
+    arrival: float
+
+    def since(self, earlier: "Moment") -> float:
+        """By whichever clock has run further, since either may stand still."""
+        return max(self.driven - earlier.driven, self.arrival - earlier.arrival)
+
+
+NEVER = Moment(-math.inf, -math.inf)
+
+
+class Situation(NamedTuple):
+    """None and the empty string mean that it is not known."""
+
+    position: Fix | None
+    speed: float | None
+    zone: str
+    lost_fix: bool
+
+
+class Surroundings:
+    """Pairs with pictures by arrival, so the receiver may run on any clock."""
+
+    def __init__(self) -> None:
+        self.clock = Clock()
+        self._motion = GpsSpeed()
+        self._position: Fix | None = None
+        self._zone = ""
+        self._reported = self._good = self._odometry_at = NEVER
+        self._odometry = 0.0
+
+    def add_fix(self, when: When, now: Moment, fix: Fix | None, zones: Map | None) -> None:
+        """None is a message that held no position."""
+        self.clock.advance(when)
+        if self.clock.jumped:
+            self._motion, self._good = GpsSpeed(), NEVER
+        self._position, self._reported = fix, now
+        if fix is None or (fix.accuracy or 0) > _POOR_M:
+            return
+        if self._motion.add(self.clock.time, fix):
+            self._good = now
+            self._zone = zones.category_at(fix) if zones else ""
+        else:
+            self._position = None
+
+    def add_speed(self, now: Moment, speed: float) -> None:
+        """A speed from odometry, which is preferred while it is fresh."""
+        if math.isfinite(speed):
+            self._odometry, self._odometry_at = abs(speed), now
+
+    def at(self, now: Moment, timeout: float) -> Situation:
+        """Whatever is no older than `timeout`."""
+        age = now.since(self._good)
+        fresh = age <= timeout
+        speed = self._motion.speed if fresh else None
+        if now.since(self._odometry_at) <= timeout:
+            speed = self._odometry
+        position = self._position if now.since(self._reported) <= timeout else None
+        return Situation(position, speed, self._zone if fresh else "", timeout < age < _LOST_HINT_S)
