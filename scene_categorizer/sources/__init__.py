@@ -1,0 +1,1 @@
+"""Bags, videos, pictures, tracks, labels and OpenStreetMap."""

@@ -1,0 +1,83 @@
+"""A recording's labels: stretches of time, with a category, a landmark or both."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scene_categorizer.base.errors import SceneError
+from scene_categorizer.base.names import class_name, known_class
+from scene_categorizer.base.spreadsheet import from_cell
+from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN
+from scene_categorizer.sources.table import Row, read_table
+
+ENDING = ".labels.csv"
+_REQUIRED = {"start_s": ("start",), "end_s": ("end",), "category": ("class", "label")}
+
+
+class Stretch(NamedTuple):
+    """Seconds from the first frame. An empty name is not labelled."""
+
+    start: float
+    end: float
+    category: str
+    landmark: str
+
+
+def read_labels(path: Path, categories: Sequence[str] | None = None) -> list[Stretch]:
+    """The stretches in order of time. With `categories`, any other category is refused."""
+    stretches = []
+    for row in read_table(path, "labels file", _REQUIRED, {"landmark": ()}):
+        category, landmark = (class_name(from_cell(row[name])) for name in ("category", "landmark"))
+        if category and categories is not None:
+            category = known_class(category, [*categories, UNKNOWN], row.where)
+        stretch = Stretch(_seconds(row, "start_s"), _seconds(row, "end_s"), category, landmark)
+        if stretch.end <= stretch.start:
+            raise SceneError(f"{row.where} does not end after it starts; correct the times.")
+        stretches.append((stretch, row))
+    if not stretches:
+        raise SceneError(f"The labels file {path} has no rows; add some, or remove the file.")
+    stretches.sort(key=lambda pair: pair[0])
+    latest = Stretch(-np.inf, -np.inf, "", "")
+    for stretch, row in stretches:
+        if stretch.category and stretch.start < latest.end and stretch.category != latest.category:
+            raise SceneError(
+                f"{row.where} overlaps a stretch of {latest.category}; correct the times."
+            )
+        if stretch.category and stretch.end > latest.end:
+            latest = stretch
+    return [stretch for stretch, _ in stretches]
+
+
+def labels_at(
+    stretches: Sequence[Stretch], times: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The category and the landmark at each of these rising times.
+
+    Where a file names any landmark, its other labelled stretches have none.
+    """
+    category, landmark = np.full(len(times), "", object), np.full(len(times), "", object)
+    plain = NO_LANDMARK if any(stretch.landmark for stretch in stretches) else ""
+    rounded = np.round(times, 3)
+    for stretch in sorted(stretches, key=lambda s: (s.landmark not in ("", NO_LANDMARK), s.start)):
+        landmark[_inside(stretch, rounded)] = stretch.landmark or plain
+    for stretch in filter(lambda s: s.category, stretches):
+        category[_inside(stretch, rounded)] = stretch.category
+    return category, landmark
+
+
+def _inside(stretch: Stretch, times: NDArray[Any]) -> slice:
+    return slice(
+        np.searchsorted(times, stretch.start), np.searchsorted(times, stretch.end, "right")
+    )
+
+
+def _seconds(row: Row, column: str) -> float:
+    """A number, or a player's minutes:seconds or hours:minutes:seconds."""
+    clock = re.fullmatch(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)", row[column])
+    if clock:
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+    return row.number(column)

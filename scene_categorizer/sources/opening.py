@@ -1,0 +1,77 @@
+"""Telling what kind of recording a path is, and what lies beside it."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from scene_categorizer.base.errors import SceneError
+from scene_categorizer.sources.pictures import is_picture, numeric_order
+from scene_categorizer.sources.recording import Recording, Topics
+
+_BAG = re.compile(r"\.(mcap|db3|bag)(\.zstd|\.active)?$", re.IGNORECASE)
+
+
+def is_bag_file(path: Path) -> bool:
+    """Whether the name is that of a bag's storage file."""
+    return bool(_BAG.search(path.name))
+
+
+def recording_name(path: Path) -> str:
+    """The name without the format's ending."""
+    path = Path(os.path.abspath(path.parent if path.name == "metadata.yaml" else path))
+    if path.is_dir():
+        return path.name
+    return _BAG.sub("", path.name) if is_bag_file(path) else path.stem
+
+
+@dataclass(frozen=True)
+class Source:
+    """A recording that has been found but not opened."""
+
+    path: Path
+    parts: list[Path]
+
+    @classmethod
+    def at(cls, path: Path) -> "Source":
+        """Raises SceneError if there is no recording at `path`."""
+        if path.is_file():
+            return cls.at(path.parent) if path.name == "metadata.yaml" else cls(path, [path])
+        if not path.is_dir():
+            raise SceneError(f"There is no recording at {path}; check the path.")
+        inside = sorted(
+            (p for p in path.iterdir() if not p.name.startswith(".")), key=numeric_order
+        )
+        bags = [part for part in inside if is_bag_file(part) and part.is_file()]
+        # Playing a compressed bag leaves unpacked copies beside the originals.
+        bags = [part for part in bags if part.with_name(f"{part.name}.zstd") not in bags]
+        if not (parts := bags or list(filter(is_picture, inside))):
+            raise SceneError(
+                f"The folder {path} holds no bag files and no pictures; name the recording itself."
+            )
+        return cls(path, parts)
+
+    def beside(self, *endings: str) -> Path | None:
+        """The file named like the recording, with one of these endings."""
+        folder, stems = (
+            Path(os.path.abspath(self.path)).parent,
+            (recording_name(self.path), self.path.name),
+        )
+        named = (
+            folder / (stem + spelt) for e in endings for spelt in (e, e.upper()) for stem in stems
+        )
+        return next((path for path in named if path.is_file()), None)
+
+    def open(self, topics: Topics, fps: float) -> Recording:
+        """Each reader is imported only when needed, as their libraries are slow to load."""
+        if is_bag_file(self.parts[0]):
+            from scene_categorizer.sources.bag import Bag
+
+            return Bag(self.path, self.parts, topics)
+        if is_picture(self.parts[0]):
+            from scene_categorizer.sources.folder import Folder
+
+            return Folder(self.path, self.parts, fps)
+        from scene_categorizer.sources.video import Video
+
+        return Video(self.path)

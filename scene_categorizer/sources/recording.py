@@ -1,0 +1,50 @@
+"""What every kind of recording gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from scene_categorizer.base.errors import FrameError
+from scene_categorizer.base.types import Fix, When
+from scene_categorizer.perception.frame import Frame, VideoFrame
+
+
+class Picture(NamedTuple):
+    """A camera's message, or why it can't be read."""
+
+    when: When
+    frame: Frame | VideoFrame | FrameError
+
+
+class Topics(NamedTuple):
+    """Which topics to read from a bag. An empty one is chosen for the user, except the speed."""
+
+    image: str = ""
+    gps: str = ""
+    speed: str = ""
+    preferred: tuple[str, ...] = ()
+    """Topics to choose first, if the bag has them."""
+
+
+class Recording(ABC):
+    """The lists fill up as `pictures` is read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.length: int | None = None
+        """How many pictures to expect."""
+        self.notes: list[str] = []
+        self.damage: list[str] = []
+        """Why the pictures are only part of what was recorded."""
+        self.fixes: list[tuple[When, Fix | None]] = []
+        self.speeds: list[tuple[When, float]] = []
+
+    @abstractmethod
+    def pictures(self) -> Iterator[Picture]:
+        """The camera's messages as they were written. Raises SceneError if there is no camera."""
+
+    def note(self, text: str) -> None:
+        """Tell the user something, once."""
+        if text not in self.notes:
+            self.notes.append(text)

@@ -1,0 +1,73 @@
+"""rosbag2's sqlite3 files, read without writing anything beside them."""
+
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from scene_categorizer.sources.storage import Stored, Topic
+
+_MAX_SKIP = 1 << 24
+
+
+class SqliteStorage:
+    """See `Storage`."""
+
+    def __init__(self, path: Path, scratch: Path) -> None:
+        self.damage = ""
+        self.topics: dict[str, Topic] = {}
+        self._names: dict[int, str] = {}
+        self._uri = f"{path.absolute().as_uri()}?immutable=1"
+        log = path.with_name(f"{path.name}-wal")
+        if log.exists() and log.stat().st_size:  # A killed recorder's last messages are in it.
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            for part in (path, log):
+                shutil.copyfile(part, folder / part.name)
+            self._uri = (folder / path.name).as_uri()
+        with closing(self._connect()) as database:
+            try:
+                listed = database.execute("SELECT id, name, type, serialization_format FROM topics")
+                for number, name, kind, serialisation in listed:
+                    self._names[number], self.topics[name] = name, Topic(kind, serialisation)
+                counts = database.execute(
+                    "SELECT topic_id, count(*) FROM messages GROUP BY 1"
+                ).fetchall()
+            except sqlite3.DatabaseError:
+                self.damage = "is cut off or damaged"
+                counts = [(row[1], 1) for row in self._rows("topic_id", self._names)]
+        for number, count in counts:
+            if number in self._names:
+                self.topics[self._names[number]].count += count
+
+    def read(self, topics: Collection[str]) -> Iterator[Stored]:
+        """See `Storage`."""
+        wanted = [number for number, name in self._names.items() if name in topics]
+        for _, number, logged, data in self._rows("topic_id, timestamp, data", wanted):
+            yield Stored(self._names[number], logged, data)
+
+    def _connect(self) -> sqlite3.Connection:
+        database = sqlite3.connect(self._uri, uri=True)
+        # Without this, SQLite refuses a file that is shorter than its header says. It writes nothing.
+        database.execute("PRAGMA writable_schema = ON")
+        return database
+
+    def _rows(self, columns: str, numbers: Collection[int]) -> Iterator[Any]:
+        """One query a row, stepping ever further past rows that can't be read."""
+        among = ", ".join(str(int(number)) for number in numbers)
+        query = f"SELECT id, {columns} FROM messages WHERE id > ? AND topic_id IN ({among}) ORDER BY id LIMIT 1"
+        last, skip = -1, 1
+        with closing(self._connect()) as database:
+            while skip < _MAX_SKIP:
+                try:
+                    row = database.execute(query, (last,)).fetchone()
+                except sqlite3.DatabaseError:
+                    self.damage = "is cut off or damaged"
+                    last, skip = last + skip, 2 * skip
+                    continue
+                if row is None:
+                    return
+                last, skip = row[0], 1
+                yield row
