@@ -1,0 +1,93 @@
+"""Running the network over a recording, unless its answers are stored."""
+
+import math
+from contextlib import suppress
+from itertools import starmap
+from pathlib import Path
+
+import numpy as np
+
+from scene_categorizer.base import files
+from scene_categorizer.base.errors import SceneError
+from scene_categorizer.base.parallel import in_order
+from scene_categorizer.base.types import UNKNOWN, Observation, When
+from scene_categorizer.fusion.clock import elapsed_times
+from scene_categorizer.inference.model import ModelFile
+from scene_categorizer.perception.drawing import to_jpeg
+from scene_categorizer.replay import store
+from scene_categorizer.replay.frames import Frames, Ready
+from scene_categorizer.replay.job import Job
+from scene_categorizer.reporting.metrics import Array
+
+_THUMBNAIL_S = 0.5
+_THUMBNAIL_ON_CHANGE_S = 0.2
+
+
+def observe(job: Job, results: Path | None = None) -> store.Observed:
+    """From the results folder or the user's cache if either has this job's, else afresh."""
+    model = ModelFile(job.parameters.model)
+    key = job.observation_key(model.id)
+    cached = files.cache_folder("observations") / f"{key}.npz"
+    for path in (*([results / store.FILE_NAME] if results else []), cached):
+        with suppress(SceneError):
+            if store.read_parts(path)[0].key == key:
+                return store.load(path)
+    observed = _run(job, model, key)
+    with suppress(OSError):  # The results keep a copy of their own.
+        observed.save(cached)
+    return observed
+
+
+def _run(job: Job, model: ModelFile, key: str) -> store.Observed:
+    from scene_categorizer.perception.categorizer import Categorizer
+
+    recording = job.open()
+    categorizer = Categorizer(model, job.parameters.backend)
+    card = categorizer.card
+    answers = {name: index for index, name in enumerate([*card.categories, UNKNOWN])} | {"": -1}
+    frames = Frames(recording, categorizer.view, job.parameters, job.threads)
+
+    def judge(ready: Ready) -> tuple[Ready, Observation]:
+        return ready, categorizer(ready.picture)
+
+    rows: list[tuple[object, ...]] = []
+    thumbnails, descriptors, jpegs = [], bytearray(), bytearray()
+    shown, shown_at = "", (-math.inf, -math.inf)
+    for (when, picture, repeated), seen in in_order(judge, frames, job.threads):
+        gap = max(abs(when.stamp - shown_at[0]), abs(when.arrival - shown_at[1])) + 1e-3
+        if gap >= (_THUMBNAIL_S if seen.category == shown else _THUMBNAIL_ON_CHANGE_S):
+            start, shown, shown_at = len(jpegs), seen.category, when
+            jpegs += to_jpeg(picture)
+            thumbnails.append((len(rows), start, len(jpegs)))
+        descriptor, scale = store.quantise(seen.descriptor)
+        descriptors += descriptor.tobytes()
+        scores = seen.confidence, seen.landmark_confidence, seen.unknown_score, scale
+        names = answers[seen.category], card.landmarks.index(seen.landmark)
+        rows.append((*when, *scores, *names, repeated, seen.probabilities))
+    table = np.array(rows, store.frame_type(len(card.categories)))
+    order = np.argsort(table["arrival"], kind="stable")
+    placed = np.array(thumbnails, np.int64)
+    placed[:, 0] = np.argsort(order)[placed[:, 0]]
+    return store.Observed(
+        store.About(
+            key,
+            model.id,
+            card.categories,
+            card.landmarks,
+            recording.notes,
+            recording.damage,
+            frames.skipped,
+        ),
+        table[order],
+        np.array(elapsed_times(starmap(When, table[["stamp", "arrival"]][order].tolist()))),
+        np.frombuffer(descriptors, np.int8).reshape(len(rows), -1)[order],
+        _by_arrival([(*when, *(fix or (None,) * 3)) for when, fix in recording.fixes], 5),
+        _by_arrival([(*when, speed) for when, speed in recording.speeds], 3),
+        placed[np.argsort(placed[:, 0])],
+        np.frombuffer(jpegs, np.uint8),
+    )
+
+
+def _by_arrival(rows: list[tuple[float | None, ...]], width: int) -> Array:
+    table = np.array(rows, float).reshape(-1, width)
+    return table[np.argsort(table[:, 1], kind="stable")]

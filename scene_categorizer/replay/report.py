@@ -1,0 +1,171 @@
+"""`report.html`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from scene_categorizer.base.types import UNKNOWN
+from scene_categorizer.fusion.motion import offset
+from scene_categorizer.replay.drive import Step
+from scene_categorizer.replay.scoring import Figures, switches
+from scene_categorizer.replay.store import Observed, thumbnail_near
+from scene_categorizer.reporting import page
+from scene_categorizer.reporting.metrics import Array, indices, runs
+from scene_categorizer.reporting.page import Html, decimal, percent, section, tag
+
+_POINTS = 8000
+_THUMBNAILS = 900
+_EVENTS = 400
+"""Limits on the curves' points, the timeline's pictures and each gallery, for long drives."""
+
+
+def report(
+    result: Figures,
+    steps: Sequence[Step],
+    times: Array,
+    truth: Array | None,
+    observed: Observed,
+    notice: str,
+) -> str:
+    """The page."""
+    names = [*observed.about.categories, UNKNOWN]
+    fused = np.array([step.scene.category_id for step in steps])
+    moments = {"Switches": [(int(f), f"to {names[fused[f]]}") for f in switches(fused)]}
+    if truth is not None:
+        moments["Mistakes"] = _mistakes(fused, truth, names)
+    warnings = [notice] * bool(notice) + [f"Partial result: {why}." for why in result["damage"]]
+    body = [
+        *(tag("div", warning, class_="warning") for warning in warnings),
+        tag("p", " ".join([*result["notes"], f"Model {result['model_id']}."])),
+        page.tiles(headline(result)),
+        tag("canvas", id="timeline"),
+        tag("p", id="legend"),
+        tag(
+            "p",
+            "Point at the timeline to see the frame. Drag to zoom in; double-click to zoom out.",
+        ),
+        tag(
+            "div",
+            tag("figure", tag("img", id="frame", alt=""), tag("figcaption", id="caption")),
+            tag("canvas", id="track"),
+            class_="side",
+        ),
+    ]
+    if truth is not None:
+        body += _scores(result)
+    body += [_gallery(title, listed, times, observed) for title, listed in moments.items()]
+    bands = {"raw": indices((step.seen.category for step in steps), names), "fused": fused}
+    if truth is not None:
+        bands["label"] = truth
+    shown = [frame for listed in moments.values() for frame, _ in _spread(listed, _EVENTS)]
+    data = _curves(steps, times) | {
+        "names": names,
+        "bands": {title: _band(values, times) for title, values in bands.items()},
+        "landmarks": _band(np.array([step.scene.landmark for step in steps], object), times),
+        "pictures": _pictures(observed, times, shown),
+    }
+    return page.page(result["name"], *body, data=data, script=Path(__file__).with_name("report.js"))
+
+
+def headline(result: Figures) -> dict[str, str]:
+    """The figures that the page and the terminal lead with."""
+    figures = {"frames": str(result["frames"]), "seconds": f"{result['duration_s']:.1f}"}
+    if "accuracy" in result:
+        figures["accuracy"] = percent(result["accuracy"])
+        figures["raw accuracy"] = percent(result["raw"]["accuracy"])
+        figures["false switches"] = str(result["false_switches"])
+    figures["switches"] = str(result["switches"])
+    return figures | {
+        flag: percent(result[f"{flag}_share"]) for flag in ("unknown", "unusable", "stale")
+    }
+
+
+def _mistakes(fused: Array, truth: Array, names: list[str]) -> list[tuple[int, str]]:
+    pairs = np.where((truth >= 0) & (fused != truth), truth * (len(names) + 1) + fused + 1, -1)
+    middles = [(start + end) // 2 for start, end in runs(pairs) if pairs[start] >= 0]
+    return [(f, f"{[*names, 'stale'][fused[f]]}, labelled {names[truth[f]]}") for f in middles]
+
+
+def _scores(result: Figures) -> list[Html]:
+    raw, marks = result["raw"], result["landmarks"]
+    f1 = [(name, decimal(raw["f1"][name]), decimal(value)) for name, value in result["f1"].items()]
+    f1.append(("mean", decimal(raw["macro_f1"]), decimal(result["macro_f1"])))
+    delays = [
+        (
+            decimal(c["time_s"], 1),
+            c["to"],
+            "missed" if c["delay_s"] is None else decimal(c["delay_s"], 1),
+        )
+        for c in result["changes"]
+    ]
+    events = [
+        (decimal(e["time_s"], 1), e["landmark"], "found" if e["found"] else "missed")
+        for e in marks["events"]
+    ]
+    parts = [
+        section(
+            "Confusion, fused",
+            page.confusion_table(np.array(result["confusion"]), result["class_names"], "stale"),
+        ),
+        section("F1", page.table(("class", "raw", "fused"), f1)),
+    ]
+    if delays:
+        parts.append(section("Changes", page.table(("at (s)", "to", "delay (s)"), delays)))
+    if events:
+        parts.append(
+            section(
+                f"Landmarks ({marks['false']} false)",
+                page.table(("at (s)", "landmark", ""), events),
+            )
+        )
+    return [tag("div", *parts, class_="side")]
+
+
+def _spread(items: list[tuple[int, str]], most: int) -> list[tuple[int, str]]:
+    return items[:: -(-len(items) // most) or 1]
+
+
+def _gallery(title: str, moments: list[tuple[int, str]], times: Array, observed: Observed) -> Html:
+    shown = _spread(moments, _EVENTS)
+    figures = (
+        tag(
+            "figure",
+            tag("img", data_time=round(times[frame], 3), alt=""),
+            tag("figcaption", f"{times[frame]:.1f} s: {what}"),
+        )
+        for frame, what in shown
+    )
+    count = f"{len(shown)} of {len(moments)}" if len(shown) < len(moments) else len(moments)
+    return section(f"{title} ({count})", page.gallery(figures))
+
+
+def _band(values: Array, times: Array) -> list[list[object]]:
+    starts = [start for start, _ in runs(values)]
+    return [times[starts].round(3).tolist(), values[starts].tolist()]
+
+
+def _curves(steps: Sequence[Step], times: Array) -> Figures:
+    stride = -(-len(steps) // _POINTS)
+    some = steps[::stride]
+    origin = next((step.position for step in steps if step.position), None)
+    return {
+        "times": times[::stride].round(3).tolist(),
+        "end": float(times[-1]),
+        "confidence": [round(step.scene.confidence, 2) for step in some],
+        "speed": [
+            None if step.scene.speed is None else round(step.scene.speed, 1) for step in some
+        ],
+        "track": [
+            [round(m, 1) for m in offset(origin, s.position)] if origin and s.position else None
+            for s in some
+        ],
+    }
+
+
+def _pictures(observed: Observed, times: Array, frames: list[int]) -> list[list[object]]:
+    count = len(observed.thumbnails)
+    needed = (thumbnail_near(observed.thumbnails, frame) for frame in frames)
+    chosen = sorted({*range(0, count, -(-count // _THUMBNAILS)), *needed})
+    moments = times[observed.thumbnails[chosen, 0]].round(3).tolist()
+    return [moments, [page.data_url(observed.jpeg(number)) for number in chosen]]

@@ -1,0 +1,102 @@
+"""Frames of a recording that differ enough to be worth labelling or learning from."""
+
+import math
+from bisect import bisect_right
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from scene_categorizer.base.errors import SceneError
+from scene_categorizer.base.types import Fix, When
+from scene_categorizer.fusion.clock import elapsed_times
+from scene_categorizer.fusion.motion import offset
+from scene_categorizer.perception.drawing import to_jpeg
+from scene_categorizer.perception.view import View
+from scene_categorizer.replay.drive import track_fixes
+from scene_categorizer.replay.frames import Frames
+from scene_categorizer.replay.job import Job
+from scene_categorizer.sources.dataset import Example
+from scene_categorizer.sources.labels import ENDING, labels_at, read_labels
+from scene_categorizer.sources.opening import recording_name
+
+DISTANCE_M = 5.0
+TURN = math.radians(15)
+WITHOUT_GPS_S = 1.0
+_BLOCK, _GAP = 8, 2
+"""Samples come in groups, with some dropped between, so neighbours never straddle a split."""
+_KEPT_VIEW = View(384, 216)
+_KEPT_S = 0.19
+
+
+class Sample(NamedTuple):
+    """A frame as JPEG, with its seconds from the first frame and its position."""
+
+    time: float
+    jpeg: bytes
+    position: Fix | None
+
+
+def read_samples(job: Job, period: float) -> tuple[list[Sample], float]:
+    """A frame every `period` seconds, and the time of the recording's last frame."""
+    recording, whens, kept = job.open(), [], []
+    last = When(-math.inf, -math.inf)
+    for when, picture, _ in Frames(recording, _KEPT_VIEW, job.parameters):
+        if max(abs(when.stamp - last.stamp), when.arrival - last.arrival) >= 0.99 * period:
+            kept.append((len(whens), to_jpeg(picture, 92)))
+            last = when
+        whens.append(when)
+    times, gps = elapsed_times(whens), job.gps_path()
+    fixes = track_fixes(gps, whens, np.array(times))[0] if gps else recording.fixes
+    fixes = sorted(fixes, key=lambda fix: fix[0].arrival)
+    arrivals = [when.arrival for when, _ in fixes]
+
+    def position(arrival: float) -> Fix | None:
+        index = bisect_right(arrivals, arrival + 1e-3) - 1
+        return (
+            fixes[index][1]
+            if index >= 0 and arrival - arrivals[index] < job.parameters.gps_timeout_s
+            else None
+        )
+
+    return [Sample(times[i], jpeg, position(whens[i].arrival)) for i, jpeg in kept], times[-1]
+
+
+def spaced(samples: list[Sample]) -> list[Sample]:
+    """One for each 5 m or 15 degrees of turn, as in the VAE paper; without GPS, one a second."""
+    chosen, heading = samples[:1], None
+    for sample in samples[1:]:
+        last = chosen[-1]
+        if sample.position and last.position:
+            east, north = offset(last.position, sample.position)
+            moved, course = math.hypot(east, north), math.atan2(east, north)
+            turned = heading is not None and abs(math.remainder(course - heading, math.tau)) >= TURN
+            if moved >= DISTANCE_M or (turned and moved >= 1):
+                chosen.append(sample)
+                heading = course
+        elif sample.time - last.time >= WITHOUT_GPS_S - 1e-3:
+            chosen.append(sample)
+    return chosen
+
+
+def labelled_examples(job: Job, folder: Path) -> list[Example]:
+    """A labelled recording as a data set, with its pictures written into `folder`."""
+    labels, name = job.labels_path(), recording_name(job.path)
+    if labels is None:
+        raise SceneError(f"{job.path} has no labels; put {name}{ENDING} beside it.")
+    stretches = read_labels(labels)
+    samples = spaced(read_samples(job, _KEPT_S)[0])
+    categories, landmarks = labels_at(stretches, np.array([sample.time for sample in samples]))
+    folder.mkdir(parents=True)
+    examples = []
+    for index, (sample, category, landmark) in enumerate(
+        zip(samples, categories, landmarks, strict=True)
+    ):
+        block, place = divmod(index, _BLOCK + _GAP)
+        if place < _BLOCK and (category or landmark):
+            path = folder / f"{name}_{index}.jpg"
+            path.write_bytes(sample.jpeg)
+            examples.append(
+                Example(path, category, landmark, group=f"{job.path} {block}", source=name)
+            )
+    return examples

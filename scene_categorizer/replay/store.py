@@ -1,0 +1,140 @@
+"""A recording's observations on disk, for reruns, the report, `tune` and `search`."""
+
+import json
+import zipfile
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scene_categorizer.base import files
+from scene_categorizer.base.errors import SceneError
+from scene_categorizer.base.types import UNKNOWN, Fix, Observation, When
+from scene_categorizer.reporting.metrics import Array
+
+FORMAT_VERSION = 1
+FILE_NAME = "observations.npz"
+DESCRIPTOR_LENGTH = 254
+_NO_DESCRIPTOR = np.zeros(0, np.float32)
+
+
+def frame_type(categories: int) -> np.dtype[Any]:
+    """One row for each frame. Category N is `unknown`, and -1 an unusable picture."""
+    times = [(name, "f8") for name in ("stamp", "arrival")]
+    scores = [
+        (name, "f4") for name in ("confidence", "landmark_confidence", "unknown_score", "scale")
+    ]
+    answers = [("category", "i2"), ("landmark", "i2"), ("repeated", "?")]
+    return np.dtype([*times, *scores, *answers, ("probabilities", "f4", (categories,))])
+
+
+def quantise(descriptor: Array) -> tuple[Array, float]:
+    """A descriptor as bytes of one common length, and the scale that restores it."""
+    scale = float(np.sqrt(descriptor @ descriptor)) / DESCRIPTOR_LENGTH
+    return np.rint(descriptor / (scale or 1)).clip(-127, 127).astype(np.int8), scale
+
+
+@dataclass
+class About:
+    """What is known of the run as a whole."""
+
+    key: str
+    model_id: str
+    categories: list[str]
+    landmarks: list[str]
+    notes: list[str] = field(default_factory=list)
+    damage: list[str] = field(default_factory=list)
+    skipped: int = 0
+
+
+@dataclass
+class Observed:
+    """Frames, fixes and speeds, each in order of arrival."""
+
+    about: About
+    frames: Array
+    times: Array
+    """Seconds from the first frame, never falling."""
+    descriptors: Array
+    fixes: Array
+    """Stamp, arrival, latitude, longitude and accuracy; NaN where a message had none."""
+    speeds: Array
+    """Stamp, arrival and speed."""
+    thumbnails: Array
+    """Frame number, and the start and end of its JPEG in `jpegs`."""
+    jpegs: Array
+
+    def observations(self, descriptors: bool = False) -> Iterator[tuple[When, Observation]]:
+        """The frames as the categorizer node would have published them."""
+        about, frames = self.about, self.frames
+        classes = tuple(about.categories)
+        answers = [*classes, UNKNOWN, ""]
+        columns = (frames[name].tolist() for name in frames.dtype.names or ())
+        for index, row in enumerate(zip(*columns, strict=True)):
+            (
+                stamp,
+                arrival,
+                confidence,
+                ahead,
+                score,
+                scale,
+                category,
+                landmark,
+                repeated,
+                shares,
+            ) = row
+            descriptor = (
+                self.descriptors[index] * np.float32(scale) if descriptors else _NO_DESCRIPTOR
+            )
+            yield When(stamp, arrival), Observation(
+                answers[category], confidence, classes, shares, about.landmarks[landmark], ahead,
+                category == len(classes), score, category >= 0, descriptor, about.model_id, repeated,
+            )  # fmt: skip
+
+    def positions(self) -> list[tuple[When, Fix | None]]:
+        """The receiver's messages."""
+        return [
+            (
+                When(stamp, arrival),
+                None if north != north else Fix(north, east, None if error != error else error),
+            )
+            for stamp, arrival, north, east, error in self.fixes.tolist()
+        ]
+
+    def jpeg(self, thumbnail: int) -> bytes:
+        """A thumbnail by its number."""
+        _, start, end = self.thumbnails[thumbnail]
+        return self.jpegs[start:end].tobytes()
+
+    def save(self, path: Path) -> None:
+        """Write the file in one step."""
+        about = json.dumps({"format_version": FORMAT_VERSION, **asdict(self.about)})
+        with files.replacing(path) as draft, draft.open("wb") as stream:
+            np.savez(stream, **(vars(self) | {"about": np.array(about)}))
+
+
+def thumbnail_near(thumbnails: Array, frame: int) -> int:
+    """The number of the thumbnail closest to a frame."""
+    return int(np.abs(thumbnails[:, 0] - frame).argmin())
+
+
+def read_parts(path: Path, *names: str) -> tuple[About, list[Array]]:
+    """Only these arrays of a stored file."""
+    try:
+        with path.open("rb") as stream, np.load(stream, allow_pickle=False) as stored:
+            about = json.loads(str(stored["about"]))
+            if about.pop("format_version") > FORMAT_VERSION:
+                raise SceneError(f"{path} is from a newer release; upgrade this package.")
+            return About(**about), [stored[name] for name in names]
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise SceneError(
+            f"The observations {path} can't be read; replay the recording again."
+        ) from error
+
+
+def load(path: Path) -> Observed:
+    """A whole stored file."""
+    about, arrays = read_parts(path, *list(Observed.__dataclass_fields__)[1:])
+    return Observed(about, *arrays)

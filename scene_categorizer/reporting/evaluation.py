@@ -1,0 +1,92 @@
+"""A model's figures on labelled pictures. A picture flagged unknown or unusable counts as wrong."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from scene_categorizer.base.names import known_class, respell
+from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN, Observation
+from scene_categorizer.inference.model import Card
+from scene_categorizer.reporting import metrics
+from scene_categorizer.reporting.metrics import Array, confusion, indices, macro_f1, share
+from scene_categorizer.sources.dataset import Example
+
+Figures = dict[str, Any]
+
+
+def true_categories(examples: Sequence[Example], card: Card) -> Array:
+    """Each picture's place among the categories and `unknown`, or -1."""
+    names = [*card.categories, UNKNOWN]
+    return indices(
+        (e.category and known_class(e.category, names, f"The label of {e.path}") for e in examples),
+        names,
+    )
+
+
+def evaluate(examples: Sequence[Example], answers: Sequence[Observation], card: Card) -> Figures:
+    """Each headline figure, with its 95% interval under `intervals`."""
+    names = [*card.categories, UNKNOWN]
+    truth, given = true_categories(examples, card), indices((a.category for a in answers), names)
+    strange, right = truth == len(card.categories), truth == given
+    known = np.flatnonzero((truth >= 0) & ~strange)
+    refused = np.array([a.unknown or not a.usable for a in answers])
+    confidence, score = (
+        np.array([getattr(a, name) for a in answers]) for name in ("confidence", "unknown_score")
+    )
+    spelt = (respell(e.landmark, card.landmarks) for e in examples)
+    true_mark = indices(
+        (m if m in card.landmarks or not m else NO_LANDMARK for m in spelt), card.landmarks
+    )
+    given_mark = indices((a.landmark for a in answers), card.landmarks)
+    marked = np.flatnonzero((true_mark >= 0) & ~strange & (len(card.landmarks) > 1))
+    measures: dict[str, tuple[Callable[[Array], float | None], Array]] = {
+        "accuracy": (lambda r: share(right[r]), known),
+        "macro_f1": (lambda r: macro_f1(confusion(truth[r], given[r], len(names))), known),
+        "calibration_error": (lambda r: metrics.calibration_error(confidence[r], right[r]), known),
+        "refused": (lambda r: share(refused[r]), known),
+        "unknown_auroc": (
+            lambda r: metrics.auroc(score[r], strange[r]),
+            np.flatnonzero(truth >= 0),
+        ),
+        "unknown_flagged": (lambda r: share(right[r]), np.flatnonzero(strange)),
+        "landmark_f1": (
+            lambda r: macro_f1(confusion(true_mark[r], given_mark[r], len(card.landmarks))),
+            marked,
+        ),
+    }
+
+    def breakdown(keys: list[str]) -> Figures:
+        groups = {key: known[np.array(keys)[known] == key] for key in sorted(set(keys) - {""})}
+        return {
+            key: {
+                "pictures": len(rows),
+                "accuracy": share(right[rows]),
+                "interval": metrics.interval(measures["accuracy"][0], rows),
+                "refused": share(refused[rows]),
+            }
+            for key, rows in groups.items()
+            if len(rows)
+        }
+
+    marks = confusion(true_mark[marked], given_mark[marked], len(card.landmarks))
+    return {
+        **{name: measure(rows) for name, (measure, rows) in measures.items()},
+        "intervals": {name: metrics.interval(*pair) for name, pair in measures.items()},
+        "pictures": {"known": len(known), "unknown": int(strange.sum())},
+        "f1": _by_name(card.categories, confusion(truth[known], given[known], len(names))),
+        "landmarks": _by_name(card.landmarks, marks),
+        "class_names": names,
+        "confusion": confusion(truth[truth >= 0], given[truth >= 0], len(names)).tolist(),
+        "calibration": metrics.calibration_bins(confidence[known], right[known]),
+        "by_source": breakdown([e.source for e in examples]),
+        "by_light": breakdown([{None: "", True: "night", False: "day"}[e.night] for e in examples]),
+    }
+
+
+def _by_name(names: Sequence[str], counts: Array) -> dict[str, float]:
+    return {
+        name: f1
+        for name, f1 in zip(names, metrics.f1_scores(counts), strict=False)
+        if f1 is not None
+    }

@@ -1,0 +1,99 @@
+"""`evaluate`'s figures for people: as tables, and as a page with the worst mistakes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scene_categorizer.base.types import Observation
+from scene_categorizer.inference.model import Card
+from scene_categorizer.perception.drawing import to_jpeg
+from scene_categorizer.perception.view import View
+from scene_categorizer.reporting import page
+from scene_categorizer.reporting.evaluation import Figures, true_categories
+from scene_categorizer.reporting.page import decimal, percent, section
+from scene_categorizer.sources.dataset import Example
+from scene_categorizer.sources.pictures import read_picture
+
+_MISTAKES = 60
+Table = tuple[Sequence[str], list[Sequence[object]]]
+
+
+def tables(figures: Figures) -> dict[str, Table]:
+    """Each table's header and rows, by title. Tables with nothing in them are left out."""
+
+    def span(interval: list[float] | None) -> str:
+        return " to ".join(decimal(edge, 3) for edge in interval or ())
+
+    def breakdown(key: str) -> Table:
+        return ("", "pictures", "accuracy", "95% interval", "refused"), [
+            (
+                name,
+                part["pictures"],
+                percent(part["accuracy"]),
+                span(part["interval"]),
+                percent(part["refused"]),
+            )
+            for name, part in figures[key].items()
+        ]
+
+    counts = figures["pictures"]
+    listed: dict[str, Table] = {
+        f"{counts['known']} pictures of known classes, {counts['unknown']} unknown": (
+            ("figure", "value", "95% interval"),
+            [
+                (name, decimal(figures[name], 3), span(i))
+                for name, i in figures["intervals"].items()
+                if i
+            ],
+        ),
+        "Categories": (
+            ("class", "F1"),
+            [(name, decimal(f1)) for name, f1 in figures["f1"].items()],
+        ),
+        "Landmarks": (
+            ("class", "F1"),
+            [(name, decimal(f1)) for name, f1 in figures["landmarks"].items()],
+        ),
+        "Calibration": (
+            ("confidence", "accuracy", "pictures"),
+            [
+                (percent(b["confidence"]), percent(b["accuracy"]), b["count"])
+                for b in figures["calibration"]
+            ],
+        ),
+        "By source": breakdown("by_source"),
+        "By light": breakdown("by_light"),
+    }
+    return {title: table for title, table in listed.items() if table[1]}
+
+
+def evaluation_page(
+    figures: Figures, examples: Sequence[Example], answers: Sequence[Observation], card: Card
+) -> str:
+    """The tables, the confusion matrix, and the mistakes made with the most confidence."""
+    names = figures["class_names"]
+    cases = zip(examples, answers, true_categories(examples, card), strict=True)
+    wrong = [
+        (example, seen)
+        for example, seen, truth in cases
+        if truth >= 0 and names[truth] != seen.category
+    ]
+    worst = (
+        page.figure(
+            to_jpeg(read_picture(example.path, View(card.width, card.height))),
+            f"{seen.category or 'unusable'} {seen.confidence:.2f}, labelled {example.category}: {example.path.name}",
+        )
+        for example, seen in sorted(wrong, key=lambda case: -case[1].confidence)[:_MISTAKES]
+    )
+    return page.page(
+        f"Evaluation of model {answers[0].model_id}",
+        page.tag(
+            "div",
+            *(section(title, page.table(*table)) for title, table in tables(figures).items()),
+            class_="side",
+        ),
+        section(
+            "Confusion", page.confusion_table(np.array(figures["confusion"]), names, "unusable")
+        ),
+        section(f"Worst mistakes (of {len(wrong)})", page.gallery(worst)),
+    )
