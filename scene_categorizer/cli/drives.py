@@ -1,0 +1,171 @@
+"""The commands for whole drives."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from scene_categorizer.base.defaults import FOLDER_FPS
+from scene_categorizer.base.errors import SceneError
+from scene_categorizer.cli import options as o
+from scene_categorizer.cli.output import print_table, warn
+
+if TYPE_CHECKING:
+    from scene_categorizer.replay.job import Job
+
+
+def demo(
+    out: Annotated[Path, Option(help="The folder for the drive and its results.")] = Path(
+        "out/demo"
+    ),
+    model: o.Model = None,
+    backend: o.Backend = None,
+) -> None:
+    """Render a short synthetic drive, and replay it into a report."""
+    from scene_categorizer.base.parameter_file import read_parameters
+    from scene_categorizer.replay.job import Job
+    from scene_categorizer.sources.demo import NOTICE, write_demo
+
+    parameters = read_parameters(None, model=model, backend=backend)
+    print(NOTICE)
+    _replay_one(Job(write_demo(out), parameters), out, NOTICE)
+
+
+def replay(
+    recordings: o.Recordings,
+    out: Annotated[Path, Option(help="The folder for the results.")],
+    params: o.Params = None,
+    labels: o.Labels = None,
+    image_topic: o.ImageTopic = "",
+    gps_topic: o.GpsTopic = "",
+    speed_topic: o.SpeedTopic = "",
+    gps: o.Gps = None,
+    map_file: o.Map = None,
+    fps: o.Fps = FOLDER_FPS,
+    mcap: Annotated[bool, Option("--mcap", help="Also write the answers as scenes.mcap.")] = False,
+    scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
+    model: o.Model = None,
+    backend: o.Backend = None,
+) -> None:
+    """Run recordings through the same core as the nodes, and report."""
+    given = {"model": model, "backend": backend, "map_file": map_file}
+    jobs = _jobs(
+        recordings,
+        params,
+        given,
+        (image_topic, gps_topic, speed_topic),
+        fps=fps,
+        labels=labels,
+        gps=gps,
+        mcap=mcap,
+    )
+    if out.exists() and not out.is_dir():
+        raise SceneError(f"{out} is a file; give a folder as --out.")
+    if len(jobs) == 1 and not scheduler:
+        _replay_one(jobs[0], out)
+        return
+    from scene_categorizer.replay.fleet import replay_all
+
+    rows = replay_all(jobs, out, scheduler)
+    columns = ("recording", "status", "error_rate", "unknown_s")
+    table = (
+        [*(row[name] for name in columns), "already done" if row.get("skipped") else ""]
+        for row in rows
+    )
+    print_table(f"Summary: {out / 'summary.html'}", (*columns, ""), table)
+    for row in filter(lambda row: row["message"], rows):
+        warn(f"{row['recording']}: {row['message']}")
+    if failed := [row["recording"] for row in rows if row["status"] == "failed"]:
+        raise SceneError(
+            f"{', '.join(failed)} failed; mend that and run again, which skips the rest."
+        )
+
+
+def tune(
+    recordings: o.Recordings,
+    out: Annotated[Path, Option(help="The parameter file to write.")],
+    params: o.Params = None,
+    labels: o.Labels = None,
+    image_topic: o.ImageTopic = "",
+    gps_topic: o.GpsTopic = "",
+    speed_topic: o.SpeedTopic = "",
+    gps: o.Gps = None,
+    map_file: o.Map = None,
+    fps: o.Fps = FOLDER_FPS,
+    trials: Annotated[int, Option(min=1, help="How many settings to try.")] = 60,
+    seed: o.Seed = 0,
+    model: o.Model = None,
+    backend: o.Backend = None,
+) -> None:
+    """Fit the fusion parameters to labelled recordings."""
+    from scene_categorizer.base import files
+    from scene_categorizer.base.parameter_text import tuned_yaml
+    from scene_categorizer.replay import tuning
+
+    given = {"model": model, "backend": backend, "map_file": map_file}
+    jobs = _jobs(
+        recordings,
+        params,
+        given,
+        (image_topic, gps_topic, speed_topic),
+        fps=fps,
+        labels=labels,
+        gps=gps,
+    )
+    tuned = tuning.tune(jobs, trials, seed)
+    scores = (("before", tuned.before), ("after", tuned.after))
+    rows = ((name, f"{score.error:.1%}", score.false_switches) for name, score in scores)
+    print_table(f"On what was left out ({tuned.left_out}):", ("", "error", "false switches"), rows)
+    if tuned.parameters is jobs[0].parameters:
+        print("Nothing was better there, so the starting values are kept.")
+    files.write(out, tuned_yaml(tuned.parameters, params))
+    print(f"Parameters: {out}")
+
+
+def make_map(
+    extract: Annotated[Path, Argument(help="An .osm.pbf or .osm file.")],
+    out: Annotated[Path, Option(help="The GeoJSON file to write.")],
+) -> None:
+    """Turn an OpenStreetMap extract into zones."""
+    from scene_categorizer.base.files import refuse_input
+    from scene_categorizer.sources.osm import convert
+
+    refuse_input(out, [extract])
+    print_table(f"Map: {out}", ("category", "zones"), convert(extract, out).most_common())
+
+
+def _jobs(
+    recordings: list[Path],
+    params: Path | None,
+    given: dict[str, Any],
+    topics: tuple[str, str, str],
+    **rest: Any,
+) -> list["Job"]:
+    from scene_categorizer.base.parameter_file import read_parameters
+    from scene_categorizer.replay.job import Job
+    from scene_categorizer.sources.recording import Topics
+
+    for name in ("labels", "gps"):
+        if rest[name] and len(recordings) > 1:
+            raise SceneError(
+                f"--{name} fits one recording; put each one's file beside it, "
+                "as NAME.labels.csv, NAME.gpx or NAME.gps.csv."
+            )
+        rest[name] = rest[name] and rest[name].absolute()
+    parameters = read_parameters(params, **given)
+    return [Job(path.absolute(), parameters, Topics(*topics), **rest) for path in recordings]
+
+
+def _replay_one(job: "Job", out: Path, notice: str = "") -> None:
+    from scene_categorizer.replay import run
+    from scene_categorizer.replay.report import headline
+
+    result = run.replay(job, out, notice)
+    print(
+        *result["notes"],
+        ", ".join(f"{name} {value}" for name, value in headline(result).items()),
+        sep="\n",
+    )
+    for why in result["damage"]:
+        warn(f"Partial result: {why}.")
+    print(f"Report: {out / 'report.html'}")

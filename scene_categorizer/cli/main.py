@@ -1,0 +1,33 @@
+"""`scene-categorizer`."""
+
+import sys
+
+import typer
+
+from scene_categorizer.base.errors import SceneError, sentence
+from scene_categorizer.base.process import tune_process
+from scene_categorizer.cli import drives, models, pictures
+
+app = typer.Typer(
+    help="Where the vehicle is: scene category, landmark and open-set flags.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _command in (drives.demo, pictures.classify, drives.replay, drives.tune, pictures.evaluate):
+    app.command()(_command)
+for _command in (models.label, models.train, pictures.search, pictures.explain):
+    app.command()(_command)
+app.command("map")(drives.make_map)
+app.command("compile")(models.compile_engine)
+
+
+def main() -> None:
+    """Run a command. A user's mistake ends in one sentence and status 1."""
+    tune_process()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="scene-categorizer")
+    except (SceneError, OSError) as error:
+        sys.exit(sentence(error))

@@ -1,0 +1,167 @@
+"""The commands for single pictures."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from scene_categorizer.base import files
+from scene_categorizer.base.errors import SceneError, sentence
+from scene_categorizer.cli import options as o
+from scene_categorizer.cli.output import print_table, warn
+
+if TYPE_CHECKING:
+    from scene_categorizer.base.types import Observation
+    from scene_categorizer.perception.categorizer import Categorizer
+
+_COLUMNS = ("file", "category", "confidence", "unknown", "unknown_score", "usable", "landmark")
+
+
+def classify(
+    paths: Annotated[list[Path], Argument(help="Pictures, or folders of them.")],
+    out: Annotated[Path | None, Option(help="A CSV file in place of standard output.")] = None,
+    model: o.Model = None,
+    backend: o.Backend = None,
+) -> None:
+    """Judge each picture by itself."""
+    from scene_categorizer.base.spreadsheet import print_csv, write_csv
+    from scene_categorizer.sources.pictures import find_pictures
+
+    pictures = [picture for path in paths for picture in find_pictures(path)]
+    files.refuse_input(out, pictures)
+    rows, failures = [], []
+    for path, seen in zip(pictures, _judged(_open(model, backend), pictures), strict=True):
+        if isinstance(seen, SceneError):
+            failures.append(seen)
+        else:
+            flags = int(seen.unknown), float(f"{seen.unknown_score:.9g}"), int(seen.usable)
+            rows.append(
+                (str(path), seen.category, round(seen.confidence, 4), *flags, seen.landmark)
+            )
+    if rows and out:
+        write_csv(out, _COLUMNS, rows)
+    elif rows:
+        print_csv(sys.stdout, _COLUMNS, rows)
+    for failure in failures[:-1]:
+        warn(str(failure))
+    if failures:
+        raise failures[-1]
+
+
+def evaluate(
+    data: Annotated[Path, Argument(help="A labels.csv, or a folder of class folders.")],
+    out: Annotated[
+        Path | None, Option(help="A folder for evaluation.json and evaluation.html.")
+    ] = None,
+    split: Annotated[
+        str, Option(help="train, val, test or all; by default test, if there is one.")
+    ] = "",
+    model: o.Model = None,
+    backend: o.Backend = None,
+) -> None:
+    """Measure a model on labelled pictures."""
+    from scene_categorizer.reporting import evaluation, evaluation_page
+    from scene_categorizer.sources.dataset import read_dataset
+
+    listed = read_dataset(data)
+    split = split.lower() or (
+        "test" if any(example.split == "test" for example in listed) else "all"
+    )
+    examples = [e for e in listed if split in ("all", e.split) and (e.category or e.landmark)]
+    if not examples:
+        raise SceneError(f"{data} has no labelled picture in the split {split!r}; check --split.")
+    categorizer = _open(model, backend)
+    evaluation.true_categories(examples, categorizer.card)  # A wrong label should not have to wait.
+    answers = []
+    for seen in _judged(categorizer, [example.path for example in examples]):
+        if isinstance(seen, SceneError):
+            raise seen
+        answers.append(seen)
+    figures = {"model_id": categorizer.model.id, "split": split} | evaluation.evaluate(
+        examples, answers, categorizer.card
+    )
+    print(f"Split: {split}")
+    for title, table in evaluation_page.tables(figures).items():
+        print_table(title, *table)
+    names = figures["class_names"]
+    counts = (
+        (name, *row) for name, row in zip(names, figures["confusion"], strict=True) if any(row)
+    )
+    print_table("Confusion", ("label \\ answer", *names, "unusable"), counts)
+    if out:
+        files.write(
+            out / "evaluation.html",
+            evaluation_page.evaluation_page(figures, examples, answers, categorizer.card),
+        )
+        files.write(out / "evaluation.json", json.dumps(figures, indent=1, allow_nan=False))
+        print(f"Page: {out / 'evaluation.html'}")
+
+
+def search(
+    picture: Annotated[Path, Argument(help="The picture to look for.")],
+    results: Annotated[
+        list[Path] | None, Argument(help="Folders with replay results; by default this one.")
+    ] = None,
+    top: Annotated[int, Option(min=1, max=1000, help="How many passages.")] = 10,
+    out: Annotated[Path | None, Option(help="A page with the thumbnails.")] = None,
+    model: o.Model = None,
+    backend: o.Backend = None,
+) -> None:
+    """Find the replayed frames that look like a picture."""
+    from scene_categorizer.perception.drawing import to_jpeg
+    from scene_categorizer.replay import search as searching
+    from scene_categorizer.sources.pictures import read_picture
+
+    files.refuse_input(out, [picture])
+    categorizer = _open(model, backend)
+    pixels = read_picture(picture, categorizer.view)
+    seen = categorizer(pixels)
+    if not seen.usable:
+        raise SceneError(f"{picture} is black, blinded or covered; search with another picture.")
+    hits, others = searching.search(seen.descriptor, seen.model_id, results or [Path()], top)
+    for other in others:
+        warn(f"{other} is left out, as it is from another model.")
+    print(*map(searching.described, hits), sep="\n")
+    if out:
+        files.write(out, searching.hits_page(f"Like {picture.name}", to_jpeg(pixels), hits))
+
+
+def explain(
+    picture: Annotated[Path, Argument(help="The picture to explain.")],
+    out: Annotated[Path, Option(help="The page to write.")] = Path("explanation.html"),
+    model: o.Model = None,
+    backend: o.Backend = None,
+) -> None:
+    """Show the regions, the reconstruction and the latent dimensions behind an answer."""
+    from scene_categorizer.reporting import explanation
+    from scene_categorizer.sources.pictures import read_picture
+
+    files.refuse_input(out, [picture])
+    categorizer = _open(model, backend)
+    files.write(
+        out, explanation.explain(categorizer, read_picture(picture, categorizer.view), picture)
+    )
+    print(f"Page: {out}")
+
+
+def _open(model: Path | None, backend: str | None) -> "Categorizer":
+    from scene_categorizer.perception.categorizer import Categorizer
+
+    return Categorizer(model, backend or "auto")
+
+
+def _judged(categorizer: "Categorizer", paths: list[Path]) -> Iterator["Observation | SceneError"]:
+    from scene_categorizer.base.parallel import in_order
+    from scene_categorizer.base.progress import tracked
+    from scene_categorizer.sources.pictures import read_picture
+
+    def judge(path: Path) -> "Observation | SceneError":
+        try:
+            return categorizer(read_picture(path, categorizer.view))
+        except (SceneError, OSError) as error:
+            return SceneError(sentence(error))
+
+    yield from tracked(in_order(judge, paths), "Judging", len(paths))

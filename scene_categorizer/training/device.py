@@ -1,0 +1,15 @@
+"""Where torch computes."""
+
+import torch
+
+
+def pick_device() -> torch.device:
+    """The GPU where there is one."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def fast_float(device: torch.device) -> torch.dtype:
+    """The narrowest float that this device multiplies natively."""
+    if device.type == "cuda":
+        return torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
