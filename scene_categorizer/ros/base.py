@@ -1,0 +1,138 @@
+"""What both nodes do alike: lifecycle, time, diagnostics and messages."""
+
+import array
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import NameValidationException
+from rclpy.expand_topic_name import expand_topic_name
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+
+from scene_categorizer.base.errors import SceneError, sentence
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+Problem = tuple[bytes, str]
+
+
+def fill(message: Any, fields: Mapping[str, Any]) -> Any:
+    """Set a message's fields from nested mappings."""
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            fill(getattr(message, name), value)
+        else:
+            setattr(
+                message,
+                name,
+                array.array("f", value.tobytes()) if hasattr(value, "tobytes") else value,
+            )
+    return message
+
+
+class ManagedNode(LifecycleNode):  # type: ignore[misc]
+    """A lifecycle node whose failed transitions say why, which rclpy's do not."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.active = False
+        self.failure = ""
+        """Why the last transition failed."""
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._said: tuple[Problem, ...] = ()
+        self.every(0.5, self._diagnose)
+
+    def load(self) -> None:
+        """Configure: read what is slow to read."""
+
+    def unload(self) -> None:
+        """Clean up."""
+
+    def start(self) -> None:
+        """Activate."""
+
+    def stop(self) -> None:
+        """Deactivate."""
+
+    def health(self) -> tuple[list[Problem], dict[str, object]]:
+        """While active: what is wrong, and the values to report."""
+        raise NotImplementedError
+
+    def every(self, period: float, callback: Callable[[], None]) -> Any:
+        """A timer that runs on while simulated time is paused."""
+        return self.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def now(self) -> float:
+        """ROS time in seconds, for stamps."""
+        return float(self.get_clock().now().nanoseconds * 1e-9)
+
+    def arrival(self) -> float:
+        """For ages: simulated time once it runs, else a clock that nobody can set."""
+        return (self.get_clock().ros_time_is_active and self.now()) or time.monotonic()
+
+    def checked_topic(self, name: str) -> str:
+        """A topic's full name, or SceneError."""
+        try:
+            expand_topic_name(name, self.get_name(), self.get_namespace())
+            return str(self.resolve_topic_name(name))
+        except (NameValidationException, ValueError, RuntimeError):
+            raise SceneError(
+                f"{name!r} is not one topic's name; use letters, digits, _ and /."
+            ) from None
+
+    def halt(self) -> None:
+        """Deactivate, if active."""
+        if self.active:
+            self.active = False
+            self.stop()
+
+    def on_configure(self, _state: Any) -> Any:
+        """rclpy's hook."""
+        return self._attempt(self.load)
+
+    def on_activate(self, _state: Any) -> Any:
+        """rclpy's hook."""
+        result = self._attempt(self.start)
+        self.active = not self.failure
+        return result
+
+    def on_deactivate(self, _state: Any) -> Any:
+        """rclpy's hook."""
+        return self._attempt(self.halt)
+
+    def on_cleanup(self, _state: Any) -> Any:
+        """rclpy's hook."""
+        return self._attempt(self.unload)
+
+    on_shutdown = on_error = on_deactivate
+
+    def _attempt(self, step: Callable[[], None]) -> Any:
+        try:
+            step()
+        except Exception as error:
+            self.failure = sentence(error)
+            self.get_logger().error(self.failure)
+            return TransitionCallbackReturn.FAILURE
+        self.failure = ""
+        return TransitionCallbackReturn.SUCCESS
+
+    def _diagnose(self) -> None:
+        idle = [(ERROR, self.failure) if self.failure else (WARN, "Not active.")]
+        problems, values = self.health() if self.active else (idle, {})
+        if self.get_clock().ros_time_is_active and not self.now():
+            problems.append((WARN, "use_sim_time is set but nothing is on /clock."))
+        for problem in problems if self.active else ():
+            if problem not in self._said:
+                self.get_logger().warning(problem[1])
+        self._said = tuple(problems)
+        status = DiagnosticStatus(
+            name=f"scene_categorizer: {self.get_fully_qualified_name().lstrip('/')}",
+            hardware_id=str(values.get("camera", "none")),
+            level=max((level for level, _ in problems), default=OK),
+            message=" ".join(text for _, text in sorted(problems, reverse=True)) or "OK",
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)

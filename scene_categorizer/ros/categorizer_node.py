@@ -1,0 +1,213 @@
+"""One camera's pictures to `scene/observation`."""
+
+import array
+import time
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sensor_msgs.msg import Image
+
+from scene_categorizer.base import messages
+from scene_categorizer.base.errors import FrameError, SceneError, sentence
+from scene_categorizer.base.parameters import CategorizerParameters, Perception
+from scene_categorizer.base.types import Observation, Pixels, When
+from scene_categorizer.msg import Observation as ObservationMessage
+from scene_categorizer.perception import messages as incoming
+from scene_categorizer.perception.categorizer import Categorizer
+from scene_categorizer.perception.drawing import captioned
+from scene_categorizer.perception.frame import Frame, VideoFrame
+from scene_categorizer.perception.stream import CameraStream
+from scene_categorizer.ros.base import ERROR, WARN, ManagedNode, Problem, fill
+from scene_categorizer.ros.inlet import Inlet
+from scene_categorizer.ros.parameters import NodeParameters
+from scene_categorizer.ros.worker import Worker
+
+_ENGINE = {"model", "backend", "threads", "build_engine"}
+_RECENT_S = 3.0
+_REOPEN_S = 1.0
+_MAX_HUNG = 3
+_VIDEO_DEPTH = 30
+
+
+class _Task(NamedTuple):
+    header: Any
+    frame: Frame | VideoFrame
+    stream: CameraStream
+    categorizer: Categorizer
+
+
+class CategorizerNode(ManagedNode):
+    """Converts, calls the core, and publishes."""
+
+    def __init__(self) -> None:
+        super().__init__("categorizer_node")
+        self._categorizer: Categorizer | None = None
+        self._counts: Counter[str] = Counter()
+        self._trouble: dict[bytes, tuple[float, str]] = {}
+        self._hung: list[Worker[_Task]] = []
+        self._broken = False
+        self._opened = self._received = self._work_s = 0.0
+        self._counted = (time.monotonic(), 0)
+        self.parameters = NodeParameters(self, CategorizerParameters, self._prepare)
+        self._observations = self.create_publisher(
+            ObservationMessage, messages.OBSERVATION_TOPIC, 100
+        )
+        self._debug = self.create_publisher(Image, "scene/debug_image", 1)
+        self.every(0.25, self._watch)
+
+    def load(self) -> None:
+        """See `ManagedNode`."""
+        self._categorizer = _open(self.parameters.values)
+
+    def unload(self) -> None:
+        """See `ManagedNode`."""
+        self._categorizer = None
+
+    def start(self) -> None:
+        """See `ManagedNode`."""
+        self._listen(self.parameters.values)
+        self._new_stream(self.parameters.values)
+        self._worker = Worker(self._judge)
+        self._received = time.monotonic()
+
+    def stop(self) -> None:
+        """See `ManagedNode`."""
+        self._inlet.close()
+        self._worker.stop()
+        self._worker.thread.join(1)
+
+    def _prepare(self, new: CategorizerParameters) -> Callable[[], None]:
+        changed = {name for name, value in new if value != getattr(self.parameters.values, name)}
+        self.checked_topic(new.image_topic)
+        categorizer = _open(new) if self._categorizer and changed & _ENGINE else self._categorizer
+
+        def apply() -> None:
+            self._categorizer = categorizer
+            if self.active and changed & {"image_topic", "image_qos"}:
+                self._inlet.close()
+                self._listen(new)
+            if self.active and changed & {"image_topic", *Perception.model_fields}:
+                self._new_stream(new)
+
+        return apply
+
+    def _listen(self, settings: CategorizerParameters) -> None:
+        topic = self.checked_topic(settings.image_topic)
+        types = incoming.IMAGE_TYPES[:: -1 if topic.endswith("/compressed") else 1]
+        self._inlet = Inlet(self, topic, types, self._take, settings.image_qos)
+        self._inlet.depth = 1
+        self._inlet.follow()
+
+    def _new_stream(self, settings: CategorizerParameters) -> None:
+        assert self._categorizer
+        self._stream = CameraStream(self._categorizer.view, settings, self.get_logger().warning)
+        self._headers: dict[When, Any] = {}
+
+    def _take(self, message: Any) -> None:
+        assert self._categorizer
+        self._counts["received"] += 1
+        self._received = time.monotonic()
+        when = When(incoming.stamp_of(message), self.arrival())
+        if not when.stamp:
+            self.get_logger().warning(incoming.UNSTAMPED_NOTE, once=True)
+        self._headers[when] = message.header  # A video frame may come out some packets later.
+        if len(self._headers) > _VIDEO_DEPTH:
+            del self._headers[next(iter(self._headers))]
+        try:
+            for taken, frame in self._stream.admit(when, incoming.to_frame(message)):
+                header = self._headers.get(taken, message.header)
+                self._worker.offer(_Task(header, frame, self._stream, self._categorizer))
+        except FrameError as error:
+            self._note("skipped", WARN, f"Skipping frames: {error}")
+
+    def _judge(self, task: _Task) -> None:
+        began = time.monotonic()
+        try:
+            picture, repeated = task.stream.finish(task.stream.decode(task.frame))
+            seen = task.categorizer(picture)
+            seen.repeated, self._work_s = repeated, time.monotonic() - began
+            # A late answer is about a place that the vehicle has left.
+            if self.active and self._work_s < self.parameters.values.inference_timeout_s:
+                self._publish(task.header, picture, seen)
+        except FrameError as error:
+            self._note("skipped", WARN, f"Skipping frames: {error}")
+        except Exception as error:  # Whatever an engine raises, the node must go on.
+            self._note("failed", ERROR, f"Inference failed: {sentence(error)}")
+            self._broken = True
+
+    def _publish(self, header: Any, picture: Pixels, seen: Observation) -> None:
+        message = ObservationMessage(header=header, camera=self._inlet.topic)
+        self._observations.publish(fill(message, messages.observation_fields(seen)))
+        self._counts["judged"] += 1
+        if self._debug.get_subscription_count():
+            drawn = captioned(picture, seen)
+            height, width, _ = drawn.shape
+            debug = Image(
+                header=header, height=height, width=width, encoding="rgb8", step=3 * width
+            )
+            debug.data = array.array("B", drawn.tobytes())
+            self._debug.publish(debug)
+
+    def _note(self, counter: str, level: bytes, text: str) -> None:
+        self._counts[counter] += 1
+        self._trouble[level] = (time.monotonic(), text)
+
+    def _watch(self) -> None:
+        if not (self.active and self._categorizer):
+            return
+        self._inlet.depth = _VIDEO_DEPTH if self._stream.is_video else 1
+        self._inlet.follow()
+        if self._categorizer.backend.failure:
+            raise self._categorizer.backend.failure
+        if self._worker.busy_for() > self.parameters.values.inference_timeout_s:
+            self._note("hung", ERROR, "Inference hung; the engine is being reopened.")
+            self._worker.stop()
+            self._counts["dropped"] += self._worker.dropped
+            self._hung = [
+                worker for worker in (*self._hung, self._worker) if worker.thread.is_alive()
+            ]
+            if len(self._hung) >= _MAX_HUNG:
+                raise SceneError("Inference keeps hanging, so the node ends; check the GPU.")
+            self._worker, self._broken = Worker(self._judge), True
+        if self._broken and time.monotonic() - self._opened > _REOPEN_S:
+            self._broken, self._opened = False, time.monotonic()
+            self._categorizer = _open(self.parameters.values, self._categorizer)
+
+    def health(self) -> tuple[list[Problem], dict[str, object]]:
+        """See `ManagedNode`."""
+        assert self._categorizer
+        now, backend = time.monotonic(), self._categorizer.backend
+        problems = [
+            (level, text)
+            for level, (then, text) in list(self._trouble.items())
+            if now - then < _RECENT_S
+        ]
+        if now - self._received > _RECENT_S:
+            silent = (
+                f"No pictures arrive on {self._inlet.topic}; large ones need the Fast DDS profile."
+            )
+            problems.append((ERROR, self._inlet.problem or silent))
+        if backend.degraded:
+            problems.append((WARN, backend.note))
+        (then, before), self._counted = self._counted, (now, self._counts["received"])
+        return problems, {
+            "camera": self._inlet.topic,
+            "engine": backend.engine.description,
+            "engine_note": backend.note,
+            "model_id": self._categorizer.model.id,
+            "received_hz": round((self._counts["received"] - before) / (now - then), 1),
+            "work_ms": round(1e3 * self._work_s, 1),
+            **{
+                name: self._counts[name]
+                for name in ("received", "judged", "skipped", "failed", "hung")
+            },
+            "dropped": self._counts["dropped"] + self._worker.dropped,
+        }
+
+
+def _open(settings: CategorizerParameters, old: Categorizer | None = None) -> Categorizer:
+    building = "background" if settings.build_engine else "never"
+    return Categorizer(
+        old.model if old else settings.model, settings.backend, settings.threads, building=building
+    )

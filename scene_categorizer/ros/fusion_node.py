@@ -1,0 +1,149 @@
+"""Observations, GPS and speed to `scene/state`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.duration import Duration
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from scene_categorizer.base import messages
+from scene_categorizer.base.parameters import FusionParameters
+from scene_categorizer.base.types import Observation, Scene, When
+from scene_categorizer.fusion.filter import SceneFilter
+from scene_categorizer.fusion.surroundings import Map, open_map
+from scene_categorizer.msg import Observation as ObservationMessage
+from scene_categorizer.msg import Scene as SceneMessage
+from scene_categorizer.perception import messages as incoming
+from scene_categorizer.ros.base import ERROR, WARN, ManagedNode, Problem, fill
+from scene_categorizer.ros.inlet import Inlet
+from scene_categorizer.ros.parameters import NodeParameters
+
+# If this node dies, a late subscriber must not be handed its last answer.
+_STATE_QOS = QoSProfile(
+    depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL, lifespan=Duration(seconds=1)
+)
+
+
+class FusionNode(ManagedNode):
+    """Converts, calls the core, and publishes."""
+
+    def __init__(self) -> None:
+        super().__init__("fusion_node")
+        self._zones: Map | None = None
+        self._inlets: list[Inlet] = []
+        self._sent: tuple[object, ...] = ()
+        self.parameters = NodeParameters(self, FusionParameters, self._prepare)
+        self._states = self.create_publisher(SceneMessage, messages.STATE_TOPIC, _STATE_QOS)
+        self.every(0.5, self._follow)
+
+    def load(self) -> None:
+        """See `ManagedNode`."""
+        self._zones = open_map(self.parameters.values.map_file)
+
+    def unload(self) -> None:
+        """See `ManagedNode`."""
+        self._zones = None
+
+    def start(self) -> None:
+        """See `ManagedNode`."""
+        self._filter = SceneFilter(self.parameters.values, self._zones)
+        self._connect(self.parameters.values)
+        self._observations = self.create_subscription(
+            ObservationMessage, messages.OBSERVATION_TOPIC, self._take_observation, 100
+        )
+        self._send(always=True)
+
+    def stop(self) -> None:
+        """See `ManagedNode`. The last word is a stale one."""
+        self._disconnect()
+        self.destroy_subscription(self._observations)
+        self._states.publish(fill(SceneMessage(), messages.scene_fields(Scene(), self.now())))
+        self._states.wait_for_all_acked(Duration(seconds=0.3))
+
+    def _prepare(self, new: FusionParameters) -> Callable[[], None]:
+        old = self.parameters.values
+        zones = self._zones if new.map_file == old.map_file else open_map(new.map_file)
+        for topic in filter(None, (new.gps_topic, new.speed_topic)):
+            self.checked_topic(topic)
+
+        def apply() -> None:
+            self._zones = zones
+            if self.active:
+                self._filter.configure(new, zones)
+                self._disconnect()
+                self._connect(new)
+
+        return apply
+
+    def _connect(self, settings: FusionParameters) -> None:
+        sources = (
+            (settings.gps_topic, (incoming.FIX_TYPE,), self._take_fix),
+            (settings.speed_topic, incoming.SPEED_TYPES, self._take_speed),
+        )
+        self._inlets = [
+            Inlet(self, self.checked_topic(topic), types, take, "best_effort")
+            for topic, types, take in sources
+            if topic
+        ]
+        self._follow()
+        self._heartbeat = self.every(1 / settings.publish_rate_hz, lambda: self._send(always=True))
+
+    def _disconnect(self) -> None:
+        self.destroy_timer(self._heartbeat)
+        while self._inlets:
+            self._inlets.pop().close()
+
+    def _follow(self) -> None:
+        for inlet in self._inlets:
+            inlet.follow()
+
+    def _when(self, message: Any) -> When:
+        return When(incoming.stamp_of(message), self.arrival())
+
+    def _take_observation(self, message: Any) -> None:
+        fields = {name: getattr(message, name) for name in Observation.__dataclass_fields__}
+        fields |= {
+            "class_names": tuple(message.class_names),
+            "probabilities": list(message.probabilities),
+        }
+        self._filter.add_observation(message.camera, self._when(message), Observation(**fields))
+        self._send(always=False)
+
+    def _take_fix(self, message: Any) -> None:
+        if message.status.status == incoming.STATUS_UNKNOWN:
+            self.get_logger().warning(incoming.UNKNOWN_STATUS_NOTE, once=True)
+        self._filter.add_fix(self._when(message), incoming.to_fix(message))
+
+    def _take_speed(self, message: Any) -> None:
+        self._filter.add_speed(self._when(message), incoming.to_speed(message))
+
+    def _send(self, always: bool) -> None:
+        scene = self._filter.scene(self.arrival())
+        gist = (scene.category, scene.landmark, scene.usable, scene.stale)
+        if always or gist != self._sent:
+            self._sent = gist
+            self._states.publish(fill(SceneMessage(), messages.scene_fields(scene, self.now())))
+
+    def health(self) -> tuple[list[Problem], dict[str, object]]:
+        """See `ManagedNode`. Having no GPS is no fault."""
+        arrival = self.arrival()
+        scene, cameras = self._filter.scene(arrival), self._filter.cameras
+        problems = [(ERROR, "Stale: no usable picture of late.")] if scene.stale else []
+        if not scene.stale and not scene.usable:
+            problems.append((WARN, "The picture is black, blinded, covered or frozen."))
+        if ignored := self._filter.ignored_camera:
+            problems.append((WARN, f"{ignored} is left out, as its model has other classes."))
+        clocks = (self._filter.surroundings.clock, *(camera.clock for camera in cameras.values()))
+        offsets = [
+            clock.last.stamp - clock.last.arrival
+            for clock in clocks
+            if clock.last and clock.last.stamp
+        ]
+        return problems, {
+            "category": scene.category,
+            "cameras": ", ".join(cameras),
+            "speed": scene.speed,
+            "has_position": self._filter.situation(arrival).position is not None,
+            "clock_offset_s": round(max(offsets, default=0) - min(offsets, default=0), 2),
+            "inputs": " ".join(inlet.problem for inlet in self._inlets).strip() or "connected",
+        }

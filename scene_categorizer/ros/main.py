@@ -1,0 +1,84 @@
+"""A node as a process: start, signals, and a sentence in place of a traceback."""
+
+import importlib
+import logging
+import os
+import signal
+import sys
+from typing import Any, NoReturn
+
+from scene_categorizer.base.errors import SceneError, first_line, sentence
+from scene_categorizer.base.process import tune_process
+
+_CLASSES = {"categorizer_node": "CategorizerNode", "fusion_node": "FusionNode"}
+_USER_MISTAKE = 2
+
+
+def main(name: str) -> NoReturn:
+    """Run the node of this name until SIGINT or SIGTERM."""
+    stop: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda caught, _frame: stop.append(caught))
+    tune_process()
+    status = _USER_MISTAKE
+    try:
+        status = _run(name, stop)
+    except ImportError as error:
+        print(
+            f"{sys.executable} can't import {error.name or first_line(error)}; create the virtual "
+            "environment and build again, as docs/vehicle.md says.",
+            file=sys.stderr,
+        )
+    except SceneError as error:
+        print(sentence(error), file=sys.stderr)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)  # A hung inference or an engine build must not hold up the exit.
+
+
+def _run(name: str, stop: list[int]) -> int:
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    node_class = getattr(importlib.import_module(f"scene_categorizer.ros.{name}"), _CLASSES[name])
+    try:
+        # rclpy's own handler would end the context before the last, stale state is sent.
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise SceneError(f"ROS can't start ({first_line(error)}); check the arguments.") from error
+    node = node_class()
+    logging.getLogger("scene_categorizer").addHandler(_ToRos(node))
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        if node.parameters.values.autostart:
+            for transition in (node.trigger_configure, node.trigger_activate):
+                transition()
+                if node.failure:
+                    return _USER_MISTAKE
+        while not stop:
+            _spin(executor, node)
+    finally:
+        node.halt()
+        node.destroy_node()
+        rclpy.shutdown()
+    return 0
+
+
+def _spin(executor: Any, node: Any) -> None:
+    try:
+        executor.spin_once()  # The nodes' timers end each wait within half a second.
+    except RuntimeError as error:  # rclpy raises this for a transition that is not allowed now.
+        if "transition" not in str(error).lower():
+            raise
+        node.get_logger().error(f"That lifecycle transition was refused: {first_line(error)}.")
+
+
+class _ToRos(logging.Handler):
+    def __init__(self, node: Any) -> None:
+        super().__init__()
+        self._logger = node.get_logger()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._logger.warning(record.getMessage())
