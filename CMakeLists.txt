@@ -22,6 +22,14 @@ endforeach()
 rosidl_generate_interfaces(${PROJECT_NAME} msg/Observation.msg msg/Scene.msg
   DEPENDENCIES builtin_interfaces std_msgs)
 
+# NumPy's headers may lie in a virtual environment inside this folder, which CMake won't export.
+if(TARGET ${PROJECT_NAME}__rosidl_generator_py)
+  get_target_property(listed ${PROJECT_NAME}__rosidl_generator_py INTERFACE_INCLUDE_DIRECTORIES)
+  list(FILTER listed EXCLUDE REGEX "/numpy/|NOTFOUND")
+  set_target_properties(${PROJECT_NAME}__rosidl_generator_py
+    PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${listed}")
+endif()
+
 # The generator owns the Python package, so our modules are installed into it.
 set(package ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
 configure_file(${PROJECT_NAME}/__init__.py rosidl_generator_py/${PROJECT_NAME}/__init__.py COPYONLY)

@@ -33,7 +33,7 @@ def sentence(error: BaseException) -> str:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"The disk is full ({error.strerror}); free some space, or write elsewhere."
     if isinstance(error, OSError) and error.filename:
-        return f"{error.filename} can't be used ({error.strerror}); check the path and its permissions."
+        return f"{error.filename} can't be used ({error.strerror}); check path and permissions."
     return f"{type(error).__name__}: {first_line(error)}."
 
 

@@ -42,8 +42,8 @@ def check_name(name: str, where: str, shared: bool) -> None:
     if name in Parameters.model_fields or name.startswith(_ROS_OWN):
         return
     near = nearest(name, Parameters.model_fields, cutoff=0.8)
-    # `depth_image_topic` and `map_files` hold one of our names whole, and are likely another's.
-    if not shared or (near and _slips(name.lower(), near) <= (1 if len(near) < 12 else 2)):
+    allowed = 0 if len(name) < 5 else 1 if len(name) < 12 else 2  # `mode` is a word of its own.
+    if not shared or (near and _slips(name.lower(), near) <= allowed):
         raise misspelt(name, where)
 
 
@@ -86,7 +86,7 @@ def read_values(path: Path, node: str | None = None, required: bool = True) -> d
             sets_any = True
             if _applies(section, node):
                 target = shared if "*" in name else own
-                if node is None and target.get(key, value) != value:
+                if node is None and key in target and target[key] != value:
                     raise SceneError(
                         f"{path} sets {key} twice, differently; keep one vehicle's section."
                     )

@@ -71,9 +71,7 @@ def as_markdown() -> str:
             "| --- | --- | --- | --- |",
         ]
         for name, field in group.model_fields.items():
-            declared = Declared.of(field)
-            lines.append(
-                f"| `{name}` | `{json.dumps(field.default)}` | {declared.limits} | {declared.says} |"
-            )
+            declared, default = Declared.of(field), json.dumps(field.default)
+            lines.append(f"| `{name}` | `{default}` | {declared.limits} | {declared.says} |")
         lines.append("")
     return "\n".join(lines)

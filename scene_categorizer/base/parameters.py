@@ -76,6 +76,9 @@ class Fusion(Group):
     doubt: float = _declare(
         0.03, "Added to each of a frame's probabilities, to cap its say.", within=(1e-4, 0.5)
     )
+    class_weights: str = _declare(
+        "", "Factors on a frame's probabilities, for classes that training saw little of."
+    )
     switch_odds: float = _declare(
         3.0, "How many times likelier another category must be to take over.", within=(1, 100)
     )
@@ -108,7 +111,7 @@ class Fusion(Group):
     )
     landmark_off_s: float = _declare(0.5, "How long it is gone before it clears.", "s", (0, 10))
 
-    @field_validator("top_speeds_mps")
+    @field_validator("top_speeds_mps", "class_weights")
     @classmethod
     def _readable(cls, text: str) -> str:
         class_values(text)

@@ -15,10 +15,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _command in (drives.demo, pictures.classify, drives.replay, drives.tune, pictures.evaluate):
-    app.command()(_command)
-for _command in (models.label, models.train, pictures.search, pictures.explain):
-    app.command()(_command)
+app.command()(drives.demo)
+app.command()(pictures.classify)
+app.command()(drives.replay)
+app.command()(drives.tune)
+app.command()(pictures.evaluate)
+app.command()(models.label)
+app.command()(models.train)
+app.command()(pictures.search)
+app.command()(pictures.explain)
 app.command("map")(drives.make_map)
 app.command("compile")(models.compile_engine)
 

@@ -1,6 +1,7 @@
 """How much one view speaks for each category and for `unknown`."""
 
 import math
+from operator import mul
 
 from scene_categorizer.base.names import respell
 from scene_categorizer.base.parameters import Fusion, class_list, class_values
@@ -21,16 +22,22 @@ class Evidence:
             spelt = [respell(name, states) for name in names]
             return [states.index(name) for name in spelt if name in states]
 
+        def by_place(pairs: str) -> list[tuple[int, float]]:
+            return [(at, x) for name, x in class_values(pairs).items() for at in places([name])]
+
         self._states, self._settings = states, settings
         self._quick = places(class_list(settings.quick_classes))
         self._covered = places(class_list(settings.covered_classes))
-        speeds = class_values(settings.top_speeds_mps).items()
-        self._top_speeds = [(place, speed) for name, speed in speeds for place in places([name])]
+        self._top_speeds = by_place(settings.top_speeds_mps)
+        weights = dict(by_place(settings.class_weights))
+        self._weights = [max(weights.get(place, 1), 1e-6) for place in range(len(states) - 1)]
 
     def of(self, seen: Observation, situation: Situation, current: int) -> list[float]:
         """A log-likelihood for each state. `current` is the state now published, or -1."""
         settings = self._settings
-        shares = [p * (1 - seen.unknown_score) for p in seen.probabilities] + [seen.unknown_score]
+        weighted = list(map(mul, seen.probabilities, self._weights))
+        familiar = (1 - seen.unknown_score) / (sum(weighted) + 1e-12)
+        shares = [value * familiar for value in weighted] + [seen.unknown_score]
         camera = [math.log(share + settings.doubt) for share in shares]
         top = shares.index(max(shares))
         if (

@@ -66,9 +66,10 @@ class SceneFilter:
         camera.start = max(camera.start, self._driven - camera.clock.time - 0.1)
         self._driven = max(self._driven, camera.start + camera.clock.time)
         situation = self.situation(when.arrival)
+        unseen = camera.start + camera.clock.time - camera.usable_at.driven
         camera.take(when, seen, situation.speed, self._settings)
         if camera.usable:
-            self._weigh(seen, situation, camera.clock.step, 1 / (others + 1))
+            self._weigh(seen, situation, max(unseen, 0), 1 / (others + 1))
             self._last, self._last_stamp = seen, when.stamp
             self._choose(when.stamp)
 

@@ -32,14 +32,12 @@ class Zones:
     """Where zones overlap, the highest `priority` wins, and then the smallest."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
         zones = list(_read(path))
         areas = np.array([area for area, _, _ in zones], object)
-        order = np.lexsort((shapely.area(areas), [-priority for _, _, priority in zones]))
+        order = np.lexsort((shapely.area(areas), -np.array([rank for _, _, rank in zones])))
         self._areas = areas[order]
-        self._categories = [zones[index][1] for index in order]
+        self._categories: list[str] = [zones[index][1] for index in order]
         self._tree = shapely.STRtree(self._areas)
-        self.categories = set(self._categories)
 
     def category_at(self, fix: Fix) -> str:
         """The zone's category, or an empty string outside all zones."""
@@ -48,7 +46,7 @@ class Zones:
             area = self._areas[index]
             shapely.prepare(area)
             if shapely.intersects_xy(area, fix.longitude, fix.latitude):
-                return self._categories[index]
+                return self._categories[int(index)]
         return ""
 
 

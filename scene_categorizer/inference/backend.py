@@ -22,7 +22,7 @@ _log = logging.getLogger("scene_categorizer")
 
 
 def checked_against(cpu: CpuEngine, engine: Engine) -> float:
-    """The largest relative distance between the two on a few patterns. Raises if it is too large."""
+    """Their largest relative distance on a few patterns. Raises if that is too large."""
     card, random = cpu.card, np.random.default_rng(0)
     gaps = []
     for block in (4, 16, 32):

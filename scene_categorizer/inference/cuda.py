@@ -68,7 +68,7 @@ class Gpu:
         """A pinned array, and the address of as much device memory."""
         size = int(np.prod(shape)) * np.dtype(dtype).itemsize
         pinned = int(self._take("cuMemFreeHost", "cuMemHostAlloc", size, 0))
-        array = np.frombuffer((ctypes.c_char * size).from_address(pinned), dtype).reshape(shape)
+        array = np.ndarray(shape, dtype, memoryview((ctypes.c_char * size).from_address(pinned)))
         return array, int(self._take("cuMemFree", "cuMemAlloc", size))
 
     def upload(self, pinned: NDArray[Any], address: int) -> None:

@@ -26,7 +26,7 @@ class Categorizer:
         *,
         building: Building = "now",
     ) -> None:
-        """`backend` is auto, tensorrt or onnxruntime; `building` is when a missing engine is built."""
+        """`backend` is auto, tensorrt or onnxruntime. `building` is for a missing engine."""
         if threads < 1:
             raise SceneError(f"threads is {threads}; use 1 or more.")
         self.model = model if isinstance(model, ModelFile) else ModelFile(model)
@@ -44,7 +44,7 @@ class Categorizer:
             )
         check_size(rgb.shape[1], rgb.shape[0])
         if rgb.strides[2] < 0:  # `bgr[..., ::-1]`, which OpenCV would copy whole.
-            small = cv2.cvtColor(self.view.shrink(rgb[..., ::-1]), cv2.COLOR_BGR2RGB)
+            small = np.asarray(cv2.cvtColor(self.view.shrink(rgb[..., ::-1]), cv2.COLOR_BGR2RGB))
         else:
             small = self.view.shrink(rgb)
         if not is_usable(small):

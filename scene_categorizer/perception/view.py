@@ -40,14 +40,17 @@ class View:
             int(columns * left) : columns - int(columns * right),
         ]
         width, height = (self.height, self.width) if turns % 2 else (self.width, self.height)
-        if plane.shape[:2] != (height, width) or not plane.dtype.isnative:
-            double = _sample(plane, (2 * width, 2 * height))
+        plane = _native(plane, 3 * height)
+        if plane.shape[:2] != (height, width):
+            double = cv2.resize(plane, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
             plane = cv2.resize(double, (width, height), interpolation=cv2.INTER_AREA)
         return np.ascontiguousarray(np.rot90(plane, -turns) if turns else plane)
 
 
-def _sample(plane: Plane, size: tuple[int, int]) -> Plane:
+def _native(plane: Plane, rows: int) -> Plane:
+    """Swapped bytes can't be interpolated, so swap them, but in no more than this many rows."""
     if plane.dtype.isnative:
-        return cv2.resize(plane, size, interpolation=cv2.INTER_LINEAR)
-    # Swapped bytes can't be interpolated: pick the samples first, and swap only those.
-    return cv2.resize(plane.view(np.uint16), size, interpolation=cv2.INTER_NEAREST).byteswap()
+        return plane
+    if len(plane) > rows:
+        plane = plane[((np.arange(rows) + 0.5) * len(plane) / rows).astype(int)]
+    return plane.astype(np.uint16)

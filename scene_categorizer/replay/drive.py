@@ -78,7 +78,7 @@ class Drive:
 def track_fixes(
     path: Path, frames: list[When], times: Array
 ) -> tuple[list[tuple[When, Fix | None]], str]:
-    """A GPS file's points as if they had been recorded with these frames, and how they were aligned."""
+    """A GPS file's points as if recorded with these frames, and how they were aligned."""
     start = frames[0].stamp if frames[0].stamp > 1e8 else frames[0].arrival
     track, how = aligned(read_track(path), start, start + times[-1])
     moments = np.array([time for time, _ in track])

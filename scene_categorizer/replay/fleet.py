@@ -34,7 +34,7 @@ _COLUMNS = (
 def replay_all(jobs: Sequence[Job], out: Path, scheduler: str | None) -> list[Figures]:
     """A folder for each recording and a summary. Gives the summary's rows, worst first."""
     workers = min(cores(), len(jobs))
-    rows = []
+    rows: list[Figures] = []
     with _executor(scheduler, workers) as executor:
         running = {
             executor.submit(

@@ -50,7 +50,7 @@ class Frames:
             raise SceneError(f"No picture in {recording.path} can be read: {cause}")
         if self.skipped:
             recording.damage.append(
-                f"{self.skipped} frame(s) were skipped, the first because: {self._reason.rstrip('.')}"
+                f"{self.skipped} frame(s) were skipped, first for: {self._reason.rstrip('.')}"
             )
 
     def _skip(self, error: FrameError) -> None:

@@ -44,7 +44,7 @@ class Job:
         settings = self.parameters.model_dump(
             include=set(Perception.model_fields) - {"model", "threads"}
         )
-        parts = [signature(part) for part in Source.at(self.path).parts]
+        parts = list(map(signature, Source.at(self.path).files()))
         return digest(parts, model_id, settings, self._topics(), self.fps)
 
     def _topics(self) -> Topics:

@@ -39,7 +39,8 @@ class Sample(NamedTuple):
 
 def read_samples(job: Job, period: float) -> tuple[list[Sample], float]:
     """A frame every `period` seconds, and the time of the recording's last frame."""
-    recording, whens, kept = job.open(), [], []
+    recording, kept = job.open(), []
+    whens: list[When] = []
     last = When(-math.inf, -math.inf)
     for when, picture, _ in Frames(recording, _KEPT_VIEW, job.parameters):
         if max(abs(when.stamp - last.stamp), when.arrival - last.arrival) >= 0.99 * period:

@@ -46,7 +46,7 @@ def switches(answers: Array) -> Array:
 
 
 def category_figures(answers: Array, truth: Array, times: Array, names: Sequence[str]) -> Figures:
-    """Over the labelled frames; no answer counts as wrong. A false switch is one to a wrong class."""
+    """Over labelled frames. No answer is wrong; a false switch is one to a wrong class."""
     labelled = truth >= 0
     counts = confusion(truth[labelled], answers[labelled], len(names))
     changed = switches(answers)

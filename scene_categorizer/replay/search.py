@@ -97,4 +97,5 @@ def described(hit: Hit) -> str:
     """One line with similarity, place in the recording, category and position."""
     row = row_of(hit)
     position = f" at {row['latitude']}, {row['longitude']}" if row.get("latitude") else ""
-    return f"{hit.similarity:.3f}  {hit.results}  {row.get('time_s')} s  {row.get('category')}{position}"
+    moment = f"{row.get('time_s')} s  {row.get('category')}{position}"
+    return f"{hit.similarity:.3f}  {hit.results}  {moment}"

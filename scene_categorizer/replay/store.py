@@ -1,6 +1,7 @@
 """A recording's observations on disk, for reruns, the report, `tune` and `search`."""
 
 import json
+import math
 import zipfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -12,6 +13,7 @@ import numpy as np
 from scene_categorizer.base import files
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.types import UNKNOWN, Fix, Observation, When
+from scene_categorizer.perception.messages import plausible_fix
 from scene_categorizer.reporting.metrics import Array
 
 FORMAT_VERSION = 1
@@ -96,11 +98,8 @@ class Observed:
     def positions(self) -> list[tuple[When, Fix | None]]:
         """The receiver's messages."""
         return [
-            (
-                When(stamp, arrival),
-                None if north != north else Fix(north, east, None if error != error else error),
-            )
-            for stamp, arrival, north, east, error in self.fixes.tolist()
+            (When(*times), plausible_fix(north, east, None if math.isnan(error) else error))
+            for *times, north, east, error in self.fixes.tolist()
         ]
 
     def jpeg(self, thumbnail: int) -> bytes:
@@ -112,7 +111,8 @@ class Observed:
         """Write the file in one step."""
         about = json.dumps({"format_version": FORMAT_VERSION, **asdict(self.about)})
         with files.replacing(path) as draft, draft.open("wb") as stream:
-            np.savez(stream, **(vars(self) | {"about": np.array(about)}))
+            arrays: dict[str, Any] = vars(self) | {"about": np.array(about)}
+            np.savez(stream, **arrays)
 
 
 def thumbnail_near(thumbnails: Array, frame: int) -> int:

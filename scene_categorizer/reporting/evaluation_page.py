@@ -81,7 +81,8 @@ def evaluation_page(
     worst = (
         page.figure(
             to_jpeg(read_picture(example.path, View(card.width, card.height))),
-            f"{seen.category or 'unusable'} {seen.confidence:.2f}, labelled {example.category}: {example.path.name}",
+            f"{seen.category or 'unusable'} {seen.confidence:.2f}, ",
+            f"labelled {example.category}: {example.path.name}",
         )
         for example, seen in sorted(wrong, key=lambda case: -case[1].confidence)[:_MISTAKES]
     )

@@ -52,7 +52,7 @@ def explain(categorizer: Categorizer, picture: Pixels, name: Path) -> str:
         ),
         figure(drawn(seen.descriptor), "Reconstruction from the descriptor"),
     )
-    how = "The dimensions that move most with the answer as regions are hidden, in the prior's standard deviations."
+    how = "The dimensions that move most with the answer as regions are hidden."
     return page.page(
         f"{name.name}: {seen.category}",
         tag("div", *overview, class_="strip"),

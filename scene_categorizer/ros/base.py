@@ -3,6 +3,7 @@
 import array
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -31,6 +32,15 @@ def fill(message: Any, fields: Mapping[str, Any]) -> Any:
     return message
 
 
+def _change_state(change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+    """rclpy raises, and never replies, when asked by number for a transition that it can't make."""
+    try:
+        return change(request, response)
+    except RuntimeError:
+        response.success = False
+        return response
+
+
 class ManagedNode(LifecycleNode):  # type: ignore[misc]
     """A lifecycle node whose failed transitions say why, which rclpy's do not."""
 
@@ -42,6 +52,8 @@ class ManagedNode(LifecycleNode):  # type: ignore[misc]
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._said: tuple[Problem, ...] = ()
         self.every(0.5, self._diagnose)
+        service = self._service_change_state
+        service.callback = partial(_change_state, service.callback)
 
     def load(self) -> None:
         """Configure: read what is slow to read."""

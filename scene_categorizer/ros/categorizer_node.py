@@ -12,6 +12,7 @@ from scene_categorizer.base import messages
 from scene_categorizer.base.errors import FrameError, SceneError, sentence
 from scene_categorizer.base.parameters import CategorizerParameters, Perception
 from scene_categorizer.base.types import Observation, Pixels, When
+from scene_categorizer.inference.backend import Building
 from scene_categorizer.msg import Observation as ObservationMessage
 from scene_categorizer.perception import messages as incoming
 from scene_categorizer.perception.categorizer import Categorizer
@@ -207,7 +208,7 @@ class CategorizerNode(ManagedNode):
 
 
 def _open(settings: CategorizerParameters, old: Categorizer | None = None) -> Categorizer:
-    building = "background" if settings.build_engine else "never"
+    building: Building = "background" if settings.build_engine else "never"
     return Categorizer(
         old.model if old else settings.model, settings.backend, settings.threads, building=building
     )

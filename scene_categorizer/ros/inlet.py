@@ -51,7 +51,7 @@ class Inlet:
                 f"{self.topic} is {offers[0].topic_type}; give one of {', '.join(self._types)}."
             )
         elif self._qos == "reliable" and not reliable:
-            self.problem = f"{self.topic} is best effort, so a reliable subscriber gets nothing; set image_qos to auto."
+            self.problem = f"{self.topic} is best effort; set image_qos to auto."
         if usable or self._shape is None:
             kind = usable[0].topic_type if usable else self._types[0]
             wanted = bool(usable) and reliable if self._qos == "auto" else self._qos == "reliable"

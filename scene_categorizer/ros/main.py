@@ -58,21 +58,12 @@ def _run(name: str, stop: list[int]) -> int:
                 if node.failure:
                     return _USER_MISTAKE
         while not stop:
-            _spin(executor, node)
+            executor.spin_once()  # The nodes' timers end each wait within half a second.
     finally:
         node.halt()
         node.destroy_node()
         rclpy.shutdown()
     return 0
-
-
-def _spin(executor: Any, node: Any) -> None:
-    try:
-        executor.spin_once()  # The nodes' timers end each wait within half a second.
-    except RuntimeError as error:  # rclpy raises this for a transition that is not allowed now.
-        if "transition" not in str(error).lower():
-            raise
-        node.get_logger().error(f"That lifecycle transition was refused: {first_line(error)}.")
 
 
 class _ToRos(logging.Handler):

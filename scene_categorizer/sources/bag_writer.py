@@ -38,7 +38,7 @@ class BagWriter:
 
     def finish(self) -> None:
         """Write the index."""
-        self._writer.finish()  # type: ignore[no-untyped-call]
+        self._writer.finish()
 
     def _built(self, kind: str, fields: Mapping[str, Any]) -> Any:
         declared = dict(self._types.fielddefs[kind][1])

@@ -51,6 +51,11 @@ class Source:
             )
         return cls(path, parts)
 
+    def files(self) -> list[Path]:
+        """Every file that reading may depend on, present or not."""
+        logs = [part.with_name(f"{part.name}-wal") for part in self.parts if part.suffix == ".db3"]
+        return [*self.parts, *logs, self.path / "metadata.yaml"]
+
     def beside(self, *endings: str) -> Path | None:
         """The file named like the recording, with one of these endings."""
         folder, stems = (

@@ -58,12 +58,10 @@ def convert(extract: Path, out: Path) -> Counter[str]:
                 _write(stream, zone, counts)
         except RuntimeError as error:
             raise SceneError(
-                f"{extract} can't be read ({first_line(error)}); give a sorted .osm.pbf or .osm file."
+                f"{extract} can't be read ({first_line(error)}); give a whole .osm.pbf or .osm."
             ) from error
         if not counts:
-            raise SceneError(
-                f"{extract} has no motorway, tunnel, car park or land use; use a larger extract."
-            )
+            raise SceneError(f"{extract} has no zone that we know; use a larger extract.")
         stream.write("\n]}\n")
     return counts
 
@@ -80,7 +78,7 @@ def _write(stream: TextIO, zone: _Zone, counts: Counter[str]) -> None:
 
 
 def _shapes(extract: Path, areas: bool) -> Iterator[tuple[Any, Any]]:
-    """Roads and, if asked, areas, each with a function that makes its geometry."""
+    """Roads and, if asked, areas, each as its tags and its geometry."""
     osmium = need("osmium", "map")
     factory = osmium.geom.WKBFactory()
     keys = ("highway", "landuse", "amenity") if areas else ("highway",)
@@ -94,12 +92,11 @@ def _shapes(extract: Path, areas: bool) -> Iterator[tuple[Any, Any]]:
             if item.is_area():
                 if _area_category(item.tags) and item.num_rings()[0]:
                     yield item.tags, shapely.from_wkb(factory.create_multipolygon(item))
-            elif item.tags.get("highway", "").removesuffix("_link") in _ROADS:
-                if not areas or _road_category(item.tags):
-                    # A way that leaves the extract lacks some of its nodes.
-                    points = [(node.lon, node.lat) for node in item.nodes if node.location.valid()]
-                    if len(points) > 1:
-                        yield item.tags, shapely.linestrings(points)
+            elif _is_road(item.tags) and (not areas or _road_category(item.tags)):
+                # A way that leaves the extract lacks some of its nodes.
+                points = [(node.lon, node.lat) for node in item.nodes if node.location.valid()]
+                if len(points) > 1:
+                    yield item.tags, shapely.linestrings(points)
 
 
 def _zones(extract: Path) -> Iterator[_Zone]:
@@ -134,6 +131,10 @@ def _passes(road: Mapping[str, str], zone: _Zone) -> bool:
     if zone.category == "car_park":
         return _level(road) != "0" or road.get("highway") not in ("service", "track")
     return category != zone.category and _level(road) != zone.level
+
+
+def _is_road(tags: Mapping[str, str]) -> bool:
+    return tags.get("highway", "").removesuffix("_link") in _ROADS
 
 
 def _level(road: Mapping[str, str]) -> str:

@@ -50,14 +50,15 @@ class SqliteStorage:
 
     def _connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(self._uri, uri=True)
-        # Without this, SQLite refuses a file that is shorter than its header says. It writes nothing.
+        # Without this, SQLite refuses a file shorter than its header says. It writes nothing.
         database.execute("PRAGMA writable_schema = ON")
         return database
 
     def _rows(self, columns: str, numbers: Collection[int]) -> Iterator[Any]:
         """One query a row, stepping ever further past rows that can't be read."""
         among = ", ".join(str(int(number)) for number in numbers)
-        query = f"SELECT id, {columns} FROM messages WHERE id > ? AND topic_id IN ({among}) ORDER BY id LIMIT 1"
+        query = f"SELECT id, {columns} FROM messages WHERE id > ? AND topic_id IN ({among})"
+        query += " ORDER BY id LIMIT 1"
         last, skip = -1, 1
         with closing(self._connect()) as database:
             while skip < _MAX_SKIP:

@@ -1,4 +1,4 @@
-"""Probabilities that mean what they say, and a threshold for the unknown, from held-out pictures."""
+"""Honest probabilities and a threshold for the unknown, from held-out pictures."""
 
 from typing import NamedTuple
 

@@ -88,12 +88,13 @@ def to_onnx(
 
 def decoder_graph(decoder: nn.Module) -> bytes:
     """The decoder, as `explain` runs it."""
-    return to_onnx(decoder, torch.zeros(1, LATENT), "latent", ["picture"]).SerializeToString()
+    proto = to_onnx(decoder, torch.zeros(1, LATENT), "latent", ["picture"])
+    return bytes(proto.SerializeToString())
 
 
 def save(trained: Trained, path: Path) -> Card:
     """Write the model file, and give its metadata."""
-    network = copy.deepcopy(trained.network).to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    network = copy.deepcopy(trained.network)
     fold_batch_norms(network)
     proto = to_onnx(network, torch.zeros(1, HEIGHT, WIDTH, 3, dtype=torch.uint8), INPUT, OUTPUTS)
     features = next(n.input[0] for n in proto.graph.node if n.op_type == "GlobalAveragePool")

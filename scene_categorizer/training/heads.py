@@ -1,18 +1,20 @@
 """Quick training: the encoder stays as it is, and only the OpenSceneVLAD head learns."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.progress import tracked
 from scene_categorizer.sources.dataset import Example
 from scene_categorizer.sources.pictures import read_picture
 from scene_categorizer.training import augment
 from scene_categorizer.training.calibrate import HeldOut, calibrate, prototypes
+from scene_categorizer.training.device import single_threaded
 from scene_categorizer.training.export import Trained
 from scene_categorizer.training.network import VIEW, Encoded, Fusing, Heads, Network
 from scene_categorizer.training.plan import Plan
@@ -40,20 +42,17 @@ class Views:
     """Each picture through the frozen encoder: plain first, then as other cameras might see it."""
 
     def __init__(self, network: Network, examples: Sequence[Example], seed: int) -> None:
-        random = np.random.default_rng(seed)
         self.count = int(np.clip(3000 // len(examples), 2, 12))
-        encoded = []
-        for example in tracked(examples, "Encoding pictures"):
-            large = augment.load(example.path, VIEW)
+
+        @torch.no_grad()
+        def encode(row: int) -> list[Tensor]:
+            path, random = examples[row].path, np.random.default_rng([seed, row])
+            large = augment.load(path, VIEW)
             framed = (augment.reframe(large, VIEW, random)[0] for _ in range(self.count - 1))
-            pictures = [
-                read_picture(example.path, VIEW),
-                *(augment.restyle(p, random) for p in framed),
-            ]
-            with torch.no_grad():
-                encoded.append(
-                    [part.half() for part in network.encode(torch.from_numpy(np.stack(pictures)))]
-                )
+            pictures = [read_picture(path, VIEW), *(augment.restyle(p, random) for p in framed)]
+            return [part.half() for part in network.encode(torch.from_numpy(np.stack(pictures)))]
+
+        encoded = tracked(in_order(encode, range(len(examples))), "Encoding", len(examples))
         self._parts = [torch.stack(column) for column in zip(*encoded, strict=True)]
 
     def take(self, rows: Tensor, views: Tensor | int = 0) -> Encoded:
@@ -65,6 +64,7 @@ class Views:
         return self._parts[1][rows].float()
 
 
+@single_threaded()
 def train_heads(plan: Plan, start: Trained, seed: int) -> tuple[Trained, HeldOut]:
     """Fit once for each fold to calibrate, then on everything unless a val split was given."""
     torch.manual_seed(seed)
@@ -129,8 +129,8 @@ def _fit(plan: Plan, start: Trained, views: Views, learn: Array) -> tuple[Networ
     return network, torch.cat([start.memory, memory[: _MEMORY // 8]]) if plan.keeps else memory
 
 
-def _batches(weights: Tensor, steps: int) -> Iterable[Tensor]:
-    return torch.multinomial(weights + 1e-6, steps * _BATCH, replacement=True).split(_BATCH)
+def _batches(weights: Tensor, steps: int) -> Tensor:
+    return torch.multinomial(weights + 1e-6, steps * _BATCH, replacement=True).view(steps, _BATCH)
 
 
 @torch.no_grad()

@@ -21,7 +21,7 @@ _FOLDS = 5
 
 @dataclass(frozen=True)
 class Plan:
-    """`folds` holds the rows to learn from and the rows to hold out. Test pictures are in neither."""
+    """`folds` holds the rows to learn from and the rows to hold out. Test pictures are gone."""
 
     examples: list[Example]
     categories: list[str]

@@ -119,7 +119,7 @@ def _write(out: Path, keys: tuple[str, ...], rows: list[_Row], judge: Judge) -> 
         "rows": cells,
         "classes": ["", *map(to_cell, judge.names)],
     }
-    advice = f"{len(rows)} {MARK} rows; the {len(figures)} most doubtful are shown, most doubtful first. "
+    advice = f"{len(rows)} {MARK} rows; {len(figures)} are shown, the most doubtful first. "
     body = tag("p", advice, tag("button", f"Save {out.name}", id="save")), page.gallery(figures)
     correcting = page.page(
         "Correct the labels", *body, data=data, script=Path(__file__).with_name("prelabel.js")

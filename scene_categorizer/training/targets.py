@@ -72,7 +72,7 @@ class Labels(NamedTuple):
         return cls(*([getattr(example, name) for example in examples] for name in cls._fields))
 
     def numbered(self, categories: Sequence[str], landmarks: Sequence[str]) -> tuple[Array, Array]:
-        """Places in the lists, or -1. `unknown` follows the categories; other landmarks are `none`."""
+        """Places in the lists, or -1. `unknown` comes last; other landmarks are `none`."""
         shown = [name if name in landmarks or not name else NO_LANDMARK for name in self.landmark]
         return indices(self.category, [*categories, UNKNOWN]), indices(shown, landmarks)
 

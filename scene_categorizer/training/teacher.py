@@ -43,7 +43,7 @@ class Teacher:
 
     @torch.inference_mode()
     def __call__(self, pictures: Sequence[Pixels]) -> NDArray[np.float16]:
-        """For each picture of `VIEW`'s size, one row for the whole and one for each cell of `GRID`."""
+        """For each picture of `VIEW`'s size, a row for the whole, then one for each cell."""
         pixels = torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 127.5 - 1
         out = self._model(
             pixel_values=pixels.to(self._device, self._float), interpolate_pos_encoding=True

@@ -53,12 +53,11 @@ def train(
         keep = False if recipe.epochs else recipe.keep
         plan = make_plan(examples, CpuEngine(start).card, keep, recipe.landmarks)
         say(
-            f"{'Adapting' if plan.keeps else 'Learning'} {', '.join(plan.categories)} from {len(plan.examples)} pictures."
+            f"{'Adapting' if plan.keeps else 'Learning'} {', '.join(plan.categories)} "
+            f"from {len(plan.examples)} pictures."
         )
         if plan.scarce_landmarks:
-            say(
-                f"Too few pictures to learn, so counted as none: {', '.join(plan.scarce_landmarks)}."
-            )
+            say(f"Too few pictures, so counted as none: {', '.join(plan.scarce_landmarks)}.")
         if recipe.epochs:
             trained, held = train_whole(plan, recipe.epochs, recipe.seed, say)
         else:

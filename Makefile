@@ -1,0 +1,66 @@
+SHELL := /bin/bash
+PYTHON ?= python3
+PYTHON310 ?= 3.10
+DATA ?= ../shared/data
+DEV := $(CURDIR)/.venv-dev
+UV := .venv-demo/bin/uv
+ROOT := $(filter 0,$(shell id -u))
+ENTER := . $(DEV)/bin/activate && export AMENT_PREFIX_PATH=$(DEV)
+# ROS and Dask run in a network namespace that has only loopback.
+LOOPBACK := $(ENTER) && . install/setup.bash && export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST && \
+	unshare $(if $(ROOT),-n,-rn) sh -c 'ip link set lo up && exec "$$@"' sh
+APT := $(if $(ROOT),,sudo) apt-get
+SYSTEM := chromium cmake g++ iproute2 libssl-dev libyaml-dev python3-cv-bridge python3-dev \
+	python3-sensor-msgs util-linux
+
+.PHONY: demo test test-humble lint nodes system benchmark model generated
+
+demo: .venv-demo/ready
+	.venv-demo/bin/scene-categorizer demo --out out/demo
+
+test: lint nodes
+	$(ENTER) && pytest -m "not loopback"
+	$(LOOPBACK) pytest -m loopback
+
+# The tests that need neither ROS nor torch, on the versions that Humble and JetPack 6 have.
+test-humble: $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON310) .venv-humble
+	$(UV) pip install --quiet --python .venv-humble ".[tune,map]" -r requirements-test.txt \
+		"numpy<1.25" "onnxruntime<1.21" onnx
+	.venv-humble/bin/pytest -m "not loopback and not full_install"
+
+lint: $(DEV)/ready
+	$(ENTER) && ruff check . && ruff format --check . && mypy && lint-imports
+
+nodes: system $(DEV)/ready
+	$(ENTER) && colcon build --event-handlers console_direct- console_cohesion-
+
+benchmark: nodes .venv-demo/ready
+	$(LOOPBACK) python -m benchmarks.$(or $(NAME),speed) $(DATA)
+
+model: $(DEV)/ready
+	$(ENTER) && scene-categorizer train $(DATA)/stills $(EXTRA) --epochs 50 \
+		--landmarks pedestrian_crossing,junction,overpass,bridge \
+		--out scene_categorizer/inference/default.onnx
+
+generated: $(DEV)/ready
+	$(ENTER) && python scripts/generate.py
+
+system:
+	@dpkg -s $(SYSTEM) >/dev/null 2>&1 || \
+		{ $(APT) update -qq && $(APT) install -y -qq --no-install-recommends $(SYSTEM); }
+
+$(UV):
+	$(PYTHON) -m venv .venv-demo || \
+		{ $(APT) update -qq && $(APT) install -y -qq python3-venv && $(PYTHON) -m venv .venv-demo; }
+	.venv-demo/bin/pip install --quiet uv
+
+.venv-demo/ready: setup.cfg | $(UV)
+	$(UV) pip install --quiet --python .venv-demo --editable ".[tune,map]"
+	touch $@
+
+$(DEV)/ready: setup.cfg requirements-dev.txt requirements-test.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) $(DEV)
+	$(UV) pip install --quiet --python $(DEV) -r requirements-dev.txt \
+		--editable ".[train,tune,fleet,map,tensorrt-rtx]"
+	touch $@

@@ -1,0 +1,157 @@
+"""Every command on a small and a large input."""
+
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import osmium
+
+from benchmarks import common
+from scene_categorizer import Categorizer
+from scene_categorizer.base.types import Fix
+from scene_categorizer.fusion.zones import Zones
+from scene_categorizer.perception.view import View
+from scene_categorizer.replay import store
+from support import bags
+from support.cameras import compress, write_video
+
+OWN = ("coast", "forest", "mountain", "kitchen", "laundromat", "aquarium")
+
+
+def long_drive(path, pictures, frames):
+    """10 Hz with GPS and labels."""
+    jpegs = [bags.jpeg(picture) for picture in pictures]
+    rows = bags.drive(frames, lambda _: pictures[0][:8, :8])
+    rows[1::2] = [
+        (*row[:3], jpegs[index // 600 * 20 % 380 + index % 20])
+        for index, row in enumerate(rows[1::2])
+    ]
+    path.with_suffix(".labels.csv").write_text(f"start_s,end_s,category\n0,{frames / 10},urban\n")
+    return bags.write_bag(path, rows)
+
+
+def grid_city(path, side):
+    """Blocks of land use or car parks between streets, with some motorways and tunnels."""
+    with osmium.SimpleWriter(str(path)) as writer:
+        for number, (row, column) in enumerate(np.ndindex(side + 1, side + 1), 1):
+            writer.add_node(
+                osmium.osm.mutable.Node(id=number, location=(8 + column / 1e3, 49 + row / 1e3))
+            )
+        for block, (row, column) in enumerate(np.ndindex(side, side), 1):
+            corner = 1 + row * (side + 1) + column
+            ring = [corner, corner + 1, corner + side + 2, corner + side + 1, corner]
+            use = {"landuse": "residential"} if block % 20 else {"amenity": "parking"}
+            road = {
+                "highway": "residential" if row % 50 else "motorway",
+                "tunnel": "no" if block % 301 else "yes",
+            }
+            for number, (nodes, tags) in enumerate(((ring, use), (ring[:3], road))):
+                writer.add_way(
+                    osmium.osm.mutable.Way(id=2 * block + number, nodes=nodes, tags=tags)
+                )
+    return path
+
+
+def archive(folder, results, copies):
+    """A replayed drive many times over, with its descriptors shifted among the frames."""
+    observed, random = store.load(results / store.FILE_NAME), np.random.default_rng(0)
+    for copy in range(copies):
+        target = shutil.copytree(results, folder / str(copy))
+        replace(observed, descriptors=np.roll(observed.descriptors, random.integers(9999), 0)).save(
+            target / store.FILE_NAME
+        )
+    return folder
+
+
+def commands(data, scratch):
+    stills = common.examples(data, "train")
+    pictures = common.load(sorted(stills[::23], key=lambda e: e.category), View(384, 216))
+    (scratch / "many").mkdir()
+    for index in range(10_000):
+        (scratch / f"many/{index}.webp").symlink_to(stills[index % len(stills)].path.absolute())
+    for name, size in (("vga", (640, 480)), ("4k", (3840, 2160))):
+        (scratch / f"{name}.jpg").write_bytes(compress(common.mosaics(data, 1, *size)[0]))
+    video = write_video(
+        scratch / "video.mp4",
+        [np.roll(p, 4 * i, 1) for p in common.mosaics(data, 6) for i in range(50)],
+        30,
+    )
+    minutes, hour = (
+        long_drive(scratch / str(frames), pictures, frames) for frames in (3600, 36_000)
+    )
+    (scratch / "p.yaml").write_text("/**: {ros__parameters: {doubt: 0.05}}")
+    yield "`--help`", ["--help"]
+    yield "`classify`, one VGA picture", ["classify", scratch / "vga.jpg"]
+    yield "`classify`, one 4K picture", ["classify", scratch / "4k.jpg"]
+    yield "`classify`, 10,000 small pictures", ["classify", scratch / "many"]
+    yield "`replay`, 300 frames of 1080p H.264", ["replay", video, "--out", scratch / "video"]
+    yield (
+        "`replay`, six minutes of small pictures at 10 Hz",
+        ["replay", minutes, "--out", scratch / "minutes"],
+    )
+    yield "`replay`, an hour of them", ["replay", hour, "--out", scratch / "hour"]
+    yield (
+        "That hour again, with other fusion parameters",
+        ["replay", hour, "--out", scratch / "hour", "--params", scratch / "p.yaml"],
+    )
+    yield "`tune`, that hour, 60 trials", ["tune", hour, "--out", scratch / "tuned.yaml"]
+    yield (
+        "`search`, a million frames",
+        ["search", scratch / "many/7.webp", archive(scratch / "archive", scratch / "hour", 28)],
+    )
+    yield "`explain`", ["explain", scratch / "vga.jpg", "--out", scratch / "why.html"]
+    yield (
+        "`evaluate`, the test split",
+        ["evaluate", data.absolute() / "stills", "--out", scratch / "evaluation"],
+    )
+    for side, count in ((100, "10,000"), (317, "100,000")):
+        yield (
+            f"`map`, {count} zones",
+            ["map", grid_city(scratch / f"{side}.osm.pbf", side), "--out", scratch / "zones.json"],
+        )
+
+
+def own_classes(data, scratch):
+    listed = bags.read_csv(data / "stills/labels.csv")
+    for name in OWN:
+        (scratch / name).mkdir(parents=True)
+        for row in [
+            row for row in listed if (row["source_label"], row["split"]) == (name, "train")
+        ][:30]:
+            shutil.copy(data / "stills" / row["file"], scratch / name)
+    return common.timed("scene-categorizer", "train", scratch, "--out", scratch / "own.onnx")
+
+
+def main():
+    data, rows = common.arguments(__doc__).data, []
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for title, command in commands(data, scratch):
+            seconds, memory = common.ours(*command, cache=scratch / "cache")
+            if seconds < 2 and command[0] != "replay":  # The median of five, where that is cheap.
+                seconds, memory = sorted(
+                    common.ours(*command, cache=scratch / "cache") for _ in range(5)
+                )[2]
+            rows.append((title, f"{seconds:.2f} s", f"{memory:.0f}"))
+            print(*rows[-1], flush=True)
+        seconds, memory = own_classes(data, scratch / "own")
+        rows.append(("`train`, six classes of 30 pictures", f"{seconds:.0f} s", f"{memory:.0f}"))
+        print(
+            f"The hour's report has {(scratch / 'hour/report.html').stat().st_size / 1e6:.1f} MB."
+        )
+        places = [
+            Fix(49 + north, 8 + east)
+            for north, east in np.random.default_rng(0).uniform(0, 0.317, (2000, 2))
+        ]
+        (lookup,) = common.interleaved([Zones(scratch / "zones.json").category_at], places, 1)
+        rows.append(("A look-up among those 100,000 zones", f"{lookup:.3f} ms", "-"))
+    for name, size in (("VGA", (640, 480)), ("4K", (3840, 2160))):
+        (taken,) = common.interleaved([Categorizer()], common.mosaics(data, 4, *size), 30)
+        rows.append((f"`Categorizer`, a {name} frame", f"{taken:.2f} ms", "-"))
+    common.publish("performance.md", "wide", ("work", "time", "peak MB"), rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+/**/categorizer_node:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager.
+    autostart: true
+    # Path of the ONNX model file; empty is the shipped model.
+    model: ""
+    # What runs the network; auto takes TensorRT where it works. [auto, tensorrt, onnxruntime]
+    backend: "auto"
+    # CPU threads for one frame. [1 to 64]
+    threads: 1
+    # Judge at most this many frames; 0 is all. [0 to 1000 Hz]
+    max_rate_hz: 0.0
+    # The real encoding, for a driver that mislabels its pictures.
+    encoding: ""
+    # Bits in use inside 16-bit samples; 0 takes the most seen so far. [0 to 16 bit]
+    bit_depth: 0
+    # Clockwise turn that sets the picture upright. [0, 90, 180, 270 deg]
+    rotation: 0
+    # Share cut from the upright picture's top. [0 to 0.8]
+    crop_top: 0.0
+    # Share cut from its bottom, such as a bonnet. [0 to 0.8]
+    crop_bottom: 0.0
+    # Share cut from its left. [0 to 0.8]
+    crop_left: 0.0
+    # Share cut from its right. [0 to 0.8]
+    crop_right: 0.0
+    # The camera: Image or CompressedImage.
+    image_topic: "/camera/image_raw"
+    # The subscription's reliability; auto matches the publisher. [auto, reliable, best_effort]
+    image_qos: "auto"
+    # Build a missing TensorRT engine in the background.
+    build_engine: true
+    # A frame that takes longer counts as a hang, and the engine is reopened. [0.1 to 600 s]
+    inference_timeout_s: 2.0
+/**/fusion_node:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager.
+    autostart: true
+    # Independent views that a second of driving gives at the cruise speed. [0.1 to 20 1/s]
+    views_per_second: 2.0
+    # Expected distance between changes of category; longer is steadier. [10 to 1e+06 m]
+    change_distance_m: 5000.0
+    # The speed assumed when none is known. [0.1 to 100 m/s]
+    cruise_speed_mps: 12.0
+    # However slow the vehicle, it counts as this share of the cruise speed. [0.05 to 1]
+    min_pace: 0.85
+    # However fast, at most this multiple of it. [1 to 10]
+    max_pace: 1.25
+    # Added to each of a frame's probabilities, to cap its say. [0.0001 to 0.5]
+    doubt: 0.03
+    # Factors on a frame's probabilities, for classes that training saw little of.
+    class_weights: ""
+    # How many times likelier another category must be to take over. [1 to 100]
+    switch_odds: 3.0
+    # Classes that begin and end abruptly, comma-separated.
+    quick_classes: "tunnel"
+    # Weight of a sure frame that enters or leaves one. [1 to 10]
+    quick_gain: 3.0
+    # Speeds above which a class grows unlikely. [m/s]
+    top_speeds_mps: "urban=20, suburban=20, car_park=5"
+    # The most that speed counts against a class. [0 to 3 nat]
+    speed_weight: 1.0
+    # Classes that losing the fix hints at.
+    covered_classes: "tunnel, car_park"
+    # How much it counts for them. [0 to 3 nat]
+    lost_fix_weight: 0.5
+    # Path of a GeoJSON file of zones; empty is no map.
+    map_file: ""
+    # How much a zone counts for its category. [0 to 3 nat]
+    map_weight: 1.2
+    # A fix or speed older than this is not used. [0.1 to 600 s]
+    gps_timeout_s: 2.5
+    # One picture repeated this long while moving is unusable. [0.1 to 3600 s]
+    frozen_after_s: 1.0
+    # Time with no usable picture until stale. [0.05 to 600 s]
+    stale_after_s: 0.8
+    # Or this many frame periods, if longer. [1 to 100]
+    stale_periods: 2.5
+    # How long a landmark is seen before it shows. [0 to 10 s]
+    landmark_on_s: 0.25
+    # How long it is gone before it clears. [0 to 10 s]
+    landmark_off_s: 0.5
+    # NavSatFix; empty is none.
+    gps_topic: "/gps/fix"
+    # Odometry, TwistStamped, TwistWithCovarianceStamped or Twist; empty is none.
+    speed_topic: ""
+    # How often an unchanged state is sent. [2 to 100 Hz]
+    publish_rate_hz: 10.0

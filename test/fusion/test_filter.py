@@ -1,0 +1,332 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from scene_categorizer.base.parameters import Fusion
+from scene_categorizer.base.types import Fix, Observation, When
+from scene_categorizer.fusion.filter import SceneFilter
+
+NAMES = ("urban", "suburban", "rural", "motorway", "tunnel", "car_park")
+METRE = 1 / 111_195
+
+
+def view(category, sure=0.9, landmark="none", repeated=False, names=NAMES, rival=None):
+    rest = [name == rival if rival else name != category for name in names]
+    shares = [
+        sure if name == category else (1 - sure) * r / sum(rest)
+        for name, r in zip(names, rest, strict=True)
+    ]
+    unknown = category == "unknown"
+    return Observation(
+        category,
+        sure,
+        names,
+        shares,
+        landmark,
+        0.9,
+        unknown,
+        0.95 if unknown else 0.01,
+        bool(category),
+        np.zeros(0),
+        "m",
+        repeated,
+    )
+
+
+BLACK = view("")
+
+
+def moving(speed):
+    return lambda t: Fix(49 + speed * t * METRE, 8.4)
+
+
+def jittering(t):
+    east, north = np.random.default_rng(int(t * 100)).normal(0, 4 * METRE, 2)
+    return Fix(49 + north, 8.4 + 1.5 * east)
+
+
+class Everywhere:
+    def __init__(self, category):
+        self.category_at = lambda _: category
+
+
+def run(camera, seconds, gps=None, rate=10, zone=None, speed=None, stamp=lambda t: 100 + t):
+    """The scene after each frame, by time."""
+    fusing, scenes = SceneFilter(Fusion(), zone and Everywhere(zone)), {}
+    for index in range(round(seconds * rate)):
+        t = round(index / rate, 6)
+        if gps:
+            fusing.add_fix(When(1e9 + t, t), gps(t))
+        if speed is not None:
+            fusing.add_speed(When(0, t), speed)
+        fusing.add_observation("front", When(stamp(t), t), camera(t))
+        scenes[t] = fusing.scene(t)
+    return scenes
+
+
+def first(scenes, category, after=0):
+    return (
+        next(
+            (t for t, scene in scenes.items() if t >= after and scene.category == category),
+            math.inf,
+        )
+        - after
+    )
+
+
+def categories(scenes, after=0):
+    return {scene.category for t, scene in scenes.items() if t >= after}
+
+
+MOTIONS = {
+    "no gps": {},
+    "driving": {"gps": moving(14)},
+    "fast": {"gps": moving(33)},
+    "crawling": {"gps": moving(1)},
+    "parked": {"speed": 0.0},
+    "frozen": {"gps": lambda t: moving(14)(min(t, 15))},
+    "jitter": {"gps": jittering},
+    "lost": {"gps": lambda t: moving(14)(t) if t < 15 else None},
+}
+
+
+@pytest.mark.parametrize("motion", MOTIONS)
+@pytest.mark.parametrize("rate", [5, 30])
+@pytest.mark.parametrize(
+    ("before", "after", "limit"),
+    [
+        ("urban", "rural", 3),
+        ("rural", "urban", 3),
+        ("suburban", "unknown", 3),
+        ("motorway", "tunnel", 1),
+        ("tunnel", "motorway", 1),
+    ],
+)
+def test_a_real_change_shows_in_time_and_stands(motion, rate, before, after, limit):
+    scenes = run(lambda t: view(before if t < 20 else after), 30, rate=rate, **MOTIONS[motion])
+    assert first(scenes, after, 20) <= limit
+    assert categories(scenes, 20 + limit) == {after}
+    assert scenes[29].valid == (after != "unknown")
+
+
+def test_passing_mistakes_do_not_show():
+    random = np.random.default_rng(1)
+    wrong = {
+        half: str(random.choice(NAMES[1:4])) for half in range(2, 480) if random.random() < 0.15
+    }
+    assert categories(
+        run(lambda t: view(wrong.get(int(2 * t), "urban"), 0.75), 240, moving(12))
+    ) == {"urban"}
+
+
+def test_one_frame_of_a_tunnel_does_not_show():
+    assert categories(run(lambda t: view("tunnel" if t == 5 else "motorway", 0.97), 10)) == {
+        "motorway"
+    }
+
+
+def test_black_frames_keep_the_category_then_go_stale_and_it_returns_at_once():
+    scenes = run(lambda t: BLACK if 5 <= t < 7 else view("rural"), 8)
+    kept, stale = scenes[5.4], scenes[6.0]
+    assert (kept.category, kept.usable, kept.unknown, kept.stale) == ("rural", False, False, False)
+    assert (stale.category, stale.confidence, stale.landmark, stale.stale, stale.valid) == (
+        "",
+        0,
+        "none",
+        True,
+        False,
+    )
+    assert scenes[7.0].category == "rural"
+    assert scenes[7.0].since == 100
+
+
+@pytest.mark.parametrize(("rate", "fresh", "stale"), [(10, 0.75, 0.85), (1, 2.4, 2.6)])
+def test_silence_goes_stale_by_time_or_by_frame_periods(rate, fresh, stale):
+    fusing = SceneFilter(Fusion())
+    assert fusing.scene(0).stale
+    for index in range(5):
+        fusing.add_observation("", When(100 + index / rate, index / rate), view("urban"))
+    assert [fusing.scene(4 / rate + wait).stale for wait in (fresh, stale)] == [False, True]
+
+
+def test_after_a_long_gap_the_old_belief_is_gone():
+    assert (
+        run(lambda t: view("urban") if t < 5 else BLACK if t < 65 else view("rural"), 66)[
+            65
+        ].category
+        == "rural"
+    )
+
+
+def test_one_repeated_picture_is_frozen_only_while_moving():
+    def camera(t):
+        return view("urban", repeated=t > 3)
+
+    assert run(camera, 8, moving(10))[7.9].stale
+    for still in ("parked", "jitter", "no gps"):
+        assert all(scene.usable for scene in run(camera, 30, **MOTIONS[still]).values())
+
+
+def test_a_red_light_counts_as_one_view():
+    def doubtful(_):
+        return view("urban", 0.6, rival="suburban")
+
+    assert run(doubtful, 60, speed=0.0)[59].confidence < 0.65
+    assert run(doubtful, 60, speed=10.0)[59].confidence > 0.9
+
+
+def test_speed_settles_a_doubtful_camera_and_a_jam_does_not_count_against_a_motorway():
+    def camera(t):
+        return (
+            view("motorway", 0.6, rival="suburban")
+            if int(2 * t) % 2
+            else view("suburban", 0.65, rival="motorway")
+        )
+
+    assert run(camera, 30, moving(30))[29].category == "motorway"
+    assert run(camera, 30, moving(10))[29].category == "suburban"
+    assert categories(run(lambda _: view("motorway", 0.55, rival="urban"), 60, moving(1))) == {
+        "motorway"
+    }
+
+
+def test_losing_the_fix_speeds_up_a_doubtful_tunnel():
+    def camera(t):
+        return view("motorway") if t < 20 else view("tunnel", 0.6, rival="motorway")
+
+    lost, kept = (first(run(camera, 60, **MOTIONS[name]), "tunnel") for name in ("lost", "driving"))
+    assert lost < kept
+
+
+@pytest.mark.parametrize("zone", ["urban", "rural"])
+@pytest.mark.parametrize("period", [0.1, 1.0])
+def test_a_zone_settles_alternating_pictures(zone, period):
+    scenes = run(
+        lambda t: view(("urban", "rural")[round(t * 10) // round(period * 10) % 2], 0.97),
+        30,
+        moving(12),
+        zone=zone,
+    )
+    assert categories(scenes, 5) == {zone}
+    assert scenes[29].map_category == zone
+
+
+@pytest.mark.parametrize(
+    ("zone", "seen"), [("urban", "rural"), ("rural", "urban"), ("car_park", "motorway")]
+)
+def test_a_sure_camera_overrules_a_wrong_zone(zone, seen):
+    assert (
+        first(run(lambda t: view(zone if t < 20 else seen), 40, moving(5), zone=zone), seen, 20)
+        <= 8
+    )
+
+
+def test_landmarks_are_debounced():
+    def camera(t):
+        return view("urban", landmark="junction" if t == 1 or (3 <= t < 5 and t != 4) else "none")
+
+    shown = [t for t, scene in run(camera, 8).items() if scene.landmark == "junction"]
+    assert (shown[0], shown[-1], len(shown)) == (3.2, 5.3, 22)
+
+
+def test_two_cameras_share_one_budget_though_their_clocks_differ():
+    def camera(t):
+        return view("urban" if t < 10 else "rural")
+
+    fusing, scenes = SceneFilter(Fusion()), {}
+    for t in (np.arange(150) / 10).tolist():
+        fusing.add_observation("front", When(1000 + t, t), camera(t))
+        fusing.add_observation("rear", When(5 + t, t + 0.01), camera(t))
+        scenes[t] = fusing.scene(t + 0.01)
+    assert first(scenes, "rural") == pytest.approx(first(run(camera, 15), "rural"), abs=0.11)
+
+
+def test_a_camera_with_other_classes_is_left_out_until_it_is_alone():
+    fusing, other = SceneFilter(Fusion()), view("pit", names=("pit", "yard"))
+    fusing.add_observation("a", When(1, 0), view("urban"))
+    fusing.add_observation("b", When(1, 0.1), other)
+    assert (fusing.scene(0.1).category, fusing.ignored_camera) == ("urban", "b")
+    fusing.add_observation("b", When(3, 2), other)
+    assert fusing.scene(2).class_names == ("pit", "yard", "unknown")
+
+
+def test_a_looping_bag_starts_afresh():
+    scenes = run(lambda t: view("urban" if t < 10 else "rural"), 12, stamp=lambda t: 100 + t % 10)
+    assert scenes[10].category == "rural"
+
+
+@pytest.mark.parametrize(
+    "stamp", [lambda t: 0, lambda t: 7, lambda t: 653 + t], ids=["zero", "stuck", "other clock"]
+)
+def test_bad_stamps_change_nothing(stamp):
+    def camera(t):
+        return view("urban" if t < 10 else "rural")
+
+    scenes = run(camera, 15, moving(10), stamp=stamp)
+    assert first(scenes, "rural") == first(run(camera, 15, moving(10)), "rural")
+    assert scenes[14].speed == pytest.approx(10)
+
+
+anything = st.floats() | st.floats(0, 1)
+fixes = st.none() | st.builds(
+    Fix, st.floats(-90, 90), st.floats(-180, 180), st.none() | st.floats(0, 1e6)
+)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.floats(0, 2e9),
+            st.floats(0, 50),
+            st.lists(anything, min_size=6, max_size=6),
+            anything,
+            fixes,
+            anything,
+            st.sampled_from("ab"),
+        ),
+        max_size=20,
+    )
+)
+def test_probabilities_stay_finite_and_sum_to_one(events):
+    fusing = SceneFilter(Fusion(), Everywhere("rural"))
+    for stamp, arrival, shares, score, fix, speed, camera in events:
+        when, seen = When(stamp, arrival), view("urban")
+        seen.probabilities, seen.unknown_score = shares, score
+        fusing.add_fix(when, fix)
+        fusing.add_speed(when, speed)
+        fusing.add_observation(camera, when, seen)
+        assert sum(fusing.scene(arrival).probabilities) == pytest.approx(1)
+        assert min(fusing.scene(arrival).probabilities) >= 0
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.tuples(st.sampled_from(NAMES), st.floats(0.85, 1)), min_size=2, max_size=4),
+    st.floats(0, 18),
+)
+def test_five_and_thirty_hertz_give_the_same_answer(stretches, speed):
+    slow, fast = (
+        run(lambda t: view(*stretches[int(t // 5)]), 5 * len(stretches), rate=rate, speed=speed)
+        for rate in (5, 30)
+    )
+    assert sum(slow[t].category != fast[t].category for t in slow) <= 2 * len(stretches)
+    assert all(slow[t].category == fast[t].category for t in slow if t % 5 >= 4)
+
+
+@settings(max_examples=60)
+@given(
+    st.permutations(NAMES),
+    st.floats(0.3, 1),
+    st.lists(st.none() | st.floats(0, 70), min_size=6, max_size=6),
+)
+def test_gps_alone_never_switches_the_category(order, sure, speeds):
+    def gps(t):
+        speed = speeds[int(t // 10)]
+        return None if speed is None else moving(speed)(t)
+
+    assert (
+        len(categories(run(lambda _: view(order[0], sure, rival=order[1]), 60, gps, rate=2))) == 1
+    )

@@ -1,0 +1,240 @@
+"""The build is real. Where a GPU is needed, a stand-in checks our own logic and no more."""
+
+import ctypes
+import ctypes.util
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from enum import IntEnum
+from types import SimpleNamespace
+
+import numpy as np
+import onnx
+import pytest
+
+from scene_categorizer import Categorizer, SceneError
+from scene_categorizer.inference import compiler, cuda
+from scene_categorizer.inference.cpu import open_session
+from scene_categorizer.inference.half import half_precision
+from scene_categorizer.inference.model import INPUT, OUTPUTS, SHIPPED
+from support.bags import country, town
+from support.needs import require_module
+
+no_gpu = pytest.mark.skipif(
+    ctypes.util.find_library("cuda") is not None, reason="there is a GPU driver"
+)
+
+
+@no_gpu
+@pytest.mark.full_install
+def test_compile_leaves_a_real_engine_with_no_gpu(cli, own_cache):
+    require_module("tensorrt_rtx")
+    assert "could not run the engine" in cli("compile").out
+    (engine,) = (own_cache / "engines").iterdir()
+    assert len(compiler.kept(engine)) > 2_000_000
+
+
+@no_gpu
+def test_with_no_gpu_tensorrt_is_refused_and_auto_says_why():
+    with pytest.raises(SceneError, match="NVIDIA GPU and none was found"):
+        Categorizer(backend="tensorrt")
+    assert "No NVIDIA GPU" in Categorizer().backend.note
+
+
+@pytest.mark.full_install
+def test_the_half_graph_gives_the_same_answer_and_keeps_norms_in_float32(categorizer):
+    half = half_precision(categorizer.model.content, categorizer.card.features)
+    graph = onnx.shape_inference.infer_shapes(onnx.load_from_string(half), strict_mode=True).graph
+    kinds = {value.name: value.type.tensor_type.elem_type for value in graph.value_info}
+    in_half = {n.op_type for n in graph.node if kinds.get(n.output[0]) == onnx.TensorProto.FLOAT16}
+    assert in_half == {"Cast", "Transpose", "Conv", "Relu", "Add"}
+    assert [n.op_type for n in graph.node if INPUT in n.input] == ["Cast"]
+    picture = categorizer.view.shrink(town())
+    logits = open_session(half, SHIPPED).run(["category"], {INPUT: picture[None]})[0][0]
+    assert logits == pytest.approx(categorizer.backend.cpu.run(picture).category, abs=0.1)
+
+
+class Status(IntEnum):
+    SUCCESS = 0
+    REFUSED = 900
+
+
+class StandIn:
+    """The CUDA driver and TensorRT in one, over host memory and ONNX Runtime."""
+
+    __name__, __version__ = "tensorrt", "10.3.0"
+    CUstream_flags = SimpleNamespace(CU_STREAM_NON_BLOCKING=1)
+    CUstreamCaptureMode = SimpleNamespace(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL=1)
+
+    def __init__(self, cpu):
+        self.cpu, self.memory, self.addresses, self.calls = cpu, [], {}, []
+        self.queue, self.captures, self.loads, self.error, self.builds = [], True, True, 0.0, 0
+        self.name, self.may_build = b"One\0 ", threading.Event()
+        self.may_build.set()
+
+    def __getattr__(self, name):
+        return lambda *_: (Status.SUCCESS, 1)
+
+    def build(self):
+        self.may_build.wait()
+        self.builds += 1
+        self.loads = True
+        return b"plan" * 1000
+
+    def cuDeviceGetName(self, *_):
+        return Status.SUCCESS, self.name
+
+    def cuMemAlloc(self, size, *_):
+        self.memory.append(ctypes.create_string_buffer(size))
+        return Status.SUCCESS, ctypes.addressof(self.memory[-1])
+
+    def cuMemcpyHtoDAsync(self, to, source, size, _stream):
+        self.queue.append(lambda: ctypes.memmove(to, source, size))
+        return (Status.SUCCESS,)
+
+    cuMemHostAlloc, cuMemcpyDtoHAsync = cuMemAlloc, cuMemcpyHtoDAsync
+
+    def cuStreamSynchronize(self, _stream):
+        while self.queue:
+            self.queue.pop(0)()
+        return (Status.SUCCESS,)
+
+    def cuStreamEndCapture(self, _stream):
+        graph, self.queue = self.queue, []
+        return (Status.SUCCESS if self.captures else Status.REFUSED), graph
+
+    def cuGraphInstantiate(self, graph, _flags):
+        return Status.SUCCESS, graph
+
+    def cuGraphLaunch(self, graph, _stream):
+        self.queue += graph
+        return (Status.SUCCESS,)
+
+    def Runtime(self, _logger):
+        return self
+
+    def deserialize_cuda_engine(self, _plan):
+        return self if self.loads else None
+
+    def create_execution_context(self):
+        return self
+
+    def get_tensor_shape(self, name):
+        return 1, *{
+            INPUT: (128, 224, 3),
+            "category": (6,),
+            "landmark": (5,),
+            "cues": (4,),
+            "descriptor": (128,),
+        }[name]
+
+    def set_tensor_address(self, name, address):
+        self.addresses[name] = address
+
+    def execute_async_v3(self, _stream):
+        def compute():
+            pixels = np.frombuffer(ctypes.string_at(self.addresses[INPUT], 128 * 224 * 3), np.uint8)
+            for name, values in zip(
+                OUTPUTS, self.cpu.run(pixels.reshape(128, 224, 3)), strict=True
+            ):
+                ctypes.memmove(
+                    self.addresses[name], (values + np.float32(self.error)).tobytes(), values.nbytes
+                )
+
+        self.queue.append(compute)
+        return True
+
+
+@pytest.fixture
+def gpu(monkeypatch, categorizer):
+    stand_in = StandIn(categorizer.backend.cpu)
+    monkeypatch.setattr(cuda, "load_driver", lambda: stand_in)
+    monkeypatch.setattr(compiler, "load_tensorrt", lambda: stand_in)
+    monkeypatch.setattr("scene_categorizer.inference.gpu.logger", lambda _: None)
+    monkeypatch.setattr(compiler.Compiler, "build", lambda _: stand_in.build())
+    return stand_in
+
+
+@pytest.mark.parametrize(("captures", "launch"), [(True, "CUDA graph"), (False, "plain enqueue")])
+def test_each_picture_goes_up_and_its_own_answer_comes_back(gpu, categorizer, captures, launch):
+    gpu.captures = captures
+    on_gpu = Categorizer(backend="tensorrt")
+    assert launch in on_gpu.backend.engine.description
+    answers = [on_gpu(picture) for picture in (town(), country())]
+    for seen, picture in zip(answers, (town(), country()), strict=True):
+        assert (seen.descriptor == categorizer(picture).descriptor).all()
+
+
+def test_the_cache_is_keyed_and_mends_itself(gpu, own_cache, tmp_path):
+    def builds(model=None):
+        before = gpu.builds
+        assert "tensorrt" in Categorizer(model).backend.engine.description
+        return gpu.builds - before
+
+    assert [builds(), builds()] == [1, 0]
+    (engine,) = (own_cache / "engines").iterdir()
+    engine.write_bytes(engine.read_bytes()[:2000])
+    assert [builds(), builds()] == [1, 0]
+    gpu.loads = False
+    assert builds() == 1
+    gpu.name = b"Another"
+    assert builds() == 1
+    gpu.__version__ = "11.0"
+    assert builds() == 1
+    proto = onnx.load(SHIPPED)
+    proto.doc_string = "changed"
+    onnx.save(proto, tmp_path / SHIPPED.name)
+    assert builds(tmp_path / SHIPPED.name) == 1
+
+
+def test_an_unwritable_cache_is_reported_and_the_engine_still_runs(gpu, own_cache):
+    own_cache.write_text("a file where the folder should be")
+    backend = Categorizer(backend="tensorrt").backend
+    assert "tensorrt" in backend.engine.description
+    assert "can't be saved" in backend.note
+
+
+def test_two_builders_at_once_leave_one_whole_engine(tmp_path):
+    plans = [bytes([index]) * 3_000_000 for index in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda plan: compiler.keep(tmp_path / "e", plan), plans))
+    assert compiler.kept(tmp_path / "e") in plans
+    assert [path.name for path in tmp_path.iterdir()] == ["e"]
+
+
+def test_the_cpu_serves_during_a_background_build(gpu):
+    gpu.may_build.clear()
+    before = set(threading.enumerate())
+    serving = Categorizer(building="background")
+    assert serving(town()).category == "urban"
+    assert serving.backend.degraded
+    assert "Building" in serving.backend.note
+    (builder,) = set(threading.enumerate()) - before
+    gpu.may_build.set()
+    builder.join(30)
+    assert "tensorrt" in serving.backend.engine.description
+
+
+def test_building_can_be_forbidden(gpu):
+    assert "run `scene-categorizer compile`" in Categorizer(building="never").backend.note
+    assert gpu.builds == 0
+
+
+@pytest.mark.parametrize("error", [3.0, np.nan])
+def test_an_engine_that_disagrees_is_neither_used_nor_kept(gpu, own_cache, cli, error):
+    gpu.error = error
+    assert "ONNX Runtime" in Categorizer().backend.engine.description
+    cli("compile", fails="off those of ONNX Runtime")
+    assert not own_cache.exists()
+
+
+def test_compile_checks_and_times_the_engine(gpu, cli):
+    said = cli("compile").out
+    assert "within 0.00% of ONNX Runtime" in said
+    assert "Median latency" in said
+
+
+def test_tensorrt_8_is_refused(monkeypatch):
+    old = SimpleNamespace(__name__="tensorrt", __version__="8.6.2")
+    monkeypatch.setattr(compiler, "need", lambda *_: old)
+    with pytest.raises(SceneError, match=r"JetPack 6\.1"):
+        compiler.load_tensorrt()
