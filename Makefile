@@ -38,10 +38,13 @@ nodes: system $(DEV)/ready
 benchmark: nodes .venv-demo/ready
 	$(LOOPBACK) python -m benchmarks.$(or $(NAME),speed) $(DATA)
 
-model: $(DEV)/ready
-	$(ENTER) && scene-categorizer train $(DATA)/stills $(EXTRA) --epochs 50 \
+model: $(DEV)/ready out/extra/labels.csv
+	$(ENTER) && scene-categorizer train $(DATA)/stills out/extra --epochs 50 \
 		--landmarks pedestrian_crossing,junction,overpass,bridge \
 		--out scene_categorizer/inference/default.onnx
+
+out/extra/labels.csv: | $(DEV)/ready
+	$(ENTER) && python scripts/fetch_pictures.py out/extra
 
 generated: $(DEV)/ready
 	$(ENTER) && python scripts/generate.py

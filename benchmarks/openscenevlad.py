@@ -18,7 +18,7 @@ STEPS, SEEDS = 300, 3
 
 
 def conditions(data):
-    """BDD100K's labelled pictures by condition. Only clear daytime ones of the train split teach."""
+    """BDD100K's labelled pictures by condition. Only the train split's fine days teach."""
     with (data / "stills/labels.csv").open() as table:
         weather = {row["file"]: row["bdd_weather"] for row in csv.DictReader(table)}
     sets = {name: [] for name in ("learn", "val", "day", "night", "bad weather")}

@@ -36,7 +36,7 @@ def fit_vae(pictures, objective, epochs):
     optimiser = torch.optim.Adam(both.parameters(), 0.005, fused=True)
 
     def narrow(module):
-        return torch.autocast("cpu", FLOAT, enabled=FLOAT != torch.float32)(module)
+        return torch.autocast("cpu", FLOAT, enabled=torch.float32 != FLOAT)(module)
 
     for _ in range(epochs):
         for rows in torch.randperm(len(pictures)).split(64)[:-1]:

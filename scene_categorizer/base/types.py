@@ -1,12 +1,14 @@
 """What the parts hand to each other. Times are seconds; speeds are metres a second."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
+Plane = NDArray[Any]
+"""Samples of any depth, in any number of channels."""
 Floats = NDArray[np.float32]
 
 UNKNOWN = "unknown"

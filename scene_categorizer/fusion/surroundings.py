@@ -1,11 +1,14 @@
 """What GPS, odometry and the map say just now."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from scene_categorizer.base.errors import nearest
 from scene_categorizer.base.files import signature
+from scene_categorizer.base.names import respell
 from scene_categorizer.base.types import Fix, When
 from scene_categorizer.fusion.clock import Clock
 from scene_categorizer.fusion.motion import GpsSpeed
@@ -18,6 +21,8 @@ _LOST_HINT_S = 120.0
 class Map(Protocol):
     """`Zones`, which is not imported until there is a map."""
 
+    categories: set[str]
+
     def category_at(self, fix: Fix) -> str:
         """The category expected there, or an empty string."""
 
@@ -26,6 +31,16 @@ def open_map(map_file: str) -> Map | None:
     """The zones in a file, read once for as long as it is unchanged. An empty name is no map."""
     path = Path(map_file).expanduser()
     return _zones(path, signature(path)) if map_file else None
+
+
+def foreign_zones(zones: Map | None, names: Sequence[str]) -> list[str]:
+    """A sentence for each of the map's categories that the model lacks, likely by a slip."""
+    return [
+        f"The map's category {category!r} is none of the model's, so it counts for nothing; "
+        f"did you mean {nearest(category, names)!r}?"
+        for category in sorted(zones.categories if zones and names else ())
+        if respell(category, names) not in names
+    ][:3]
 
 
 @lru_cache(maxsize=1)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -38,15 +39,18 @@ class Zones:
         self._areas = areas[order]
         self._categories: list[str] = [zones[index][1] for index in order]
         self._tree = shapely.STRtree(self._areas)
+        self._lock = threading.Lock()  # GEOS builds a prepared shape's index on first use.
+        self.categories = set(self._categories)
 
     def category_at(self, fix: Fix) -> str:
         """The zone's category, or an empty string outside all zones."""
         near = self._tree.query(shapely.points(fix.longitude, fix.latitude))
         for index in sorted(near.tolist()):
             area = self._areas[index]
-            shapely.prepare(area)
-            if shapely.intersects_xy(area, fix.longitude, fix.latitude):
-                return self._categories[int(index)]
+            with self._lock:
+                shapely.prepare(area)
+                if shapely.intersects_xy(area, fix.longitude, fix.latitude):
+                    return self._categories[int(index)]
         return ""
 
 

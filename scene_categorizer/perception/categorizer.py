@@ -44,7 +44,9 @@ class Categorizer:
             )
         check_size(rgb.shape[1], rgb.shape[0])
         if rgb.strides[2] < 0:  # `bgr[..., ::-1]`, which OpenCV would copy whole.
-            small = np.asarray(cv2.cvtColor(self.view.shrink(rgb[..., ::-1]), cv2.COLOR_BGR2RGB))
+            small = np.asarray(
+                cv2.cvtColor(self.view.shrink(rgb[..., ::-1]), cv2.COLOR_BGR2RGB), np.uint8
+            )
         else:
             small = self.view.shrink(rgb)
         if not is_usable(small):

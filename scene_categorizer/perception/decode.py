@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from scene_categorizer.base.errors import FrameError
+from scene_categorizer.base.types import Plane
 from scene_categorizer.perception.frame import Frame, VideoFrame, check_size
 from scene_categorizer.perception.still import decode_still
-from scene_categorizer.perception.view import Plane, View
+from scene_categorizer.perception.view import View
 
 _CHANNELS = {"mono": 1, "rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4}
 _TO_RGB = {

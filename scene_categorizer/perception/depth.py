@@ -3,8 +3,7 @@
 import cv2
 import numpy as np
 
-from scene_categorizer.base.types import Pixels
-from scene_categorizer.perception.view import Plane
+from scene_categorizer.base.types import Pixels, Plane
 
 
 class BitDepth:

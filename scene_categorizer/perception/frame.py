@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scene_categorizer.base.errors import FrameError
-from scene_categorizer.perception.view import Plane
+from scene_categorizer.base.types import Plane
 
 MAX_MEGAPIXELS = 128
 Bytes = bytes | memoryview

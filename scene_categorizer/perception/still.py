@@ -8,11 +8,13 @@ import numpy as np
 from PIL import Image
 
 from scene_categorizer.base.errors import FrameError
+from scene_categorizer.base.types import Plane
 from scene_categorizer.perception.frame import Bytes, check_size
-from scene_categorizer.perception.view import Plane, View
+from scene_categorizer.perception.view import View
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "PPM", "TIFF")
 _JPEG = b"\xff\xd8\xff"
+_START_OF_SCAN, _END_OF_JPEG = b"\xff\xda", b"\xff\xd9"
 _REDUCED = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
     4: cv2.IMREAD_REDUCED_COLOR_4,
@@ -30,8 +32,8 @@ def decode_still(data: Bytes, view: View | None) -> Plane:
     check_size(width, height)
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
     if content.startswith(_JPEG):
-        # Some libjpeg builds fill a cut-off picture with grey instead of failing.
-        if content.rfind(b"\xff\xd9") < content.rfind(b"\xff\xda"):
+        # Some OpenCV builds fill a cut-off picture with grey instead of failing.
+        if content.rfind(_END_OF_JPEG) < content.find(_START_OF_SCAN):
             raise FrameError("The JPEG is cut off; check the camera's link and buffer sizes.")
         spare = view.spare(width, height) if view else 1
         flags = next((flag for scale, flag in _REDUCED.items() if scale <= spare), flags)

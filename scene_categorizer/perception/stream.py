@@ -7,12 +7,12 @@ from dataclasses import replace
 import cv2
 
 from scene_categorizer.base.parameters import Perception
-from scene_categorizer.base.types import Pixels, When
+from scene_categorizer.base.types import Pixels, Plane, When
 from scene_categorizer.perception.decode import decode, surplus_bytes
 from scene_categorizer.perception.depth import BitDepth
 from scene_categorizer.perception.frame import Frame, VideoFrame
 from scene_categorizer.perception.video import VideoDecoder, is_packet
-from scene_categorizer.perception.view import Plane, View
+from scene_categorizer.perception.view import View
 
 Admitted = tuple[When, Frame | VideoFrame]
 _SAME = 0.05

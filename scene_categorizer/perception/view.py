@@ -1,13 +1,11 @@
 """The one way in which a picture is cropped, turned and shrunk, in training and on the vehicle."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-Plane = NDArray[Any]
+from scene_categorizer.base.types import Plane
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,9 @@ from scene_categorizer.base.errors import FrameError, SceneError
 from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.parameters import Perception
 from scene_categorizer.base.progress import tracked
-from scene_categorizer.base.types import Pixels, When
+from scene_categorizer.base.types import Pixels, Plane, When
 from scene_categorizer.perception.stream import Admitted, CameraStream
-from scene_categorizer.perception.view import Plane, View
+from scene_categorizer.perception.view import View
 from scene_categorizer.sources.recording import Recording
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.files import signature
-from scene_categorizer.fusion.surroundings import open_map
+from scene_categorizer.fusion.surroundings import foreign_zones, open_map
 from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.replay import exports, store
 from scene_categorizer.replay.drive import Drive
@@ -37,7 +37,7 @@ def replay(job: Job, out: Path, notice: str = "") -> Figures:
         "partial": bool(about.damage),
         "damage": about.damage,
         "skipped_frames": about.skipped,
-        "notes": about.notes + drive.notes,
+        "notes": about.notes + drive.notes + foreign_zones(zones, about.categories),
         **flags(steps, drive.times),
     }
     truth = None

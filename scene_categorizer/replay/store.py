@@ -92,7 +92,8 @@ class Observed:
             )
             yield When(stamp, arrival), Observation(
                 answers[category], confidence, classes, shares, about.landmarks[landmark], ahead,
-                category == len(classes), score, category >= 0, descriptor, about.model_id, repeated,
+                category == len(classes), score, category >= 0, descriptor, about.model_id,
+                repeated,
             )  # fmt: skip
 
     def positions(self) -> list[tuple[When, Fix | None]]:

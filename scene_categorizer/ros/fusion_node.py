@@ -10,7 +10,7 @@ from scene_categorizer.base import messages
 from scene_categorizer.base.parameters import FusionParameters
 from scene_categorizer.base.types import Observation, Scene, When
 from scene_categorizer.fusion.filter import SceneFilter
-from scene_categorizer.fusion.surroundings import Map, open_map
+from scene_categorizer.fusion.surroundings import Map, foreign_zones, open_map
 from scene_categorizer.msg import Observation as ObservationMessage
 from scene_categorizer.msg import Scene as SceneMessage
 from scene_categorizer.perception import messages as incoming
@@ -131,6 +131,7 @@ class FusionNode(ManagedNode):
         problems = [(ERROR, "Stale: no usable picture of late.")] if scene.stale else []
         if not scene.stale and not scene.usable:
             problems.append((WARN, "The picture is black, blinded, covered or frozen."))
+        problems += [(WARN, text) for text in foreign_zones(self._zones, scene.class_names)]
         if ignored := self._filter.ignored_camera:
             problems.append((WARN, f"{ignored} is left out, as its model has other classes."))
         clocks = (self._filter.surroundings.clock, *(camera.clock for camera in cameras.values()))

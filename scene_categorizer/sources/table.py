@@ -25,6 +25,7 @@ class Row:
     path: Path
     line: int
     cells: dict[str, str]
+    delimiter: str
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -36,6 +37,11 @@ class Row:
 
     def number(self, column: str) -> float:
         """A finite number, with a decimal point or a decimal comma."""
+        if self.delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", self[column]):
+            raise SceneError(
+                f"{self.where} has {self[column]!r} as {column}, which may or may not mean "
+                "thousands; write it with a decimal point or with no separator."
+            )
         try:
             value = float(self[column].replace(",", ".").replace("\N{MINUS SIGN}", "-"))
         except ValueError:
@@ -62,7 +68,9 @@ def read_table(path: Path, what: str, required: Columns, optional: Columns) -> I
                 if set(required) <= set(names):
                     _refuse_doubles(path, names)
                     for cells in reader:
-                        if cells != header and (row := _row(path, reader.line_num, names, cells)):
+                        named = dict(zip(names, map(str.strip, cells), strict=False))
+                        row = Row(path, reader.line_num, named, delimiter)
+                        if cells != header and _holds_data(row, cells, len(names)):
                             yield row
                     return
     except csv.Error as error:
@@ -82,13 +90,12 @@ def _refuse_doubles(path: Path, names: list[str]) -> None:
             raise SceneError(f"{path} has two columns that mean {name}; remove one.")
 
 
-def _row(path: Path, line: int, names: list[str], cells: list[str]) -> Row | None:
-    cells = [cell.strip() for cell in cells]
-    if not any(cells) or cells[0].startswith("#"):
-        return None
-    row = Row(path, line, dict(zip(names, cells, strict=False)))
-    if any(cells[len(names) :]):
+def _holds_data(row: Row, cells: list[str], columns: int) -> bool:
+    """False for an empty row or a comment. A spreadsheet's `#N/A` is no comment."""
+    if not any(map(str.strip, cells)) or re.match(r"#+(\s|$)", cells[0]):
+        return False
+    if any(map(str.strip, cells[columns:])):
         raise SceneError(
             f"{row.where} has more cells than the header; quote cells that hold the separator."
         )
-    return row
+    return True

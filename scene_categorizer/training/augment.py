@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from scene_categorizer.base.types import Pixels
-from scene_categorizer.perception.view import Plane, View
+from scene_categorizer.base.types import Pixels, Plane
+from scene_categorizer.perception.view import View
 from scene_categorizer.sources.pictures import read_picture
 
 Box = tuple[float, float, float, float]

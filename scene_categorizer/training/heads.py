@@ -30,7 +30,7 @@ from scene_categorizer.training.targets import (
 _BATCH = 64
 _PROTOTYPES = 256
 _MEMORY = 1024
-_REHEARSAL = 3.0
+_REHEARSAL = 10.0
 
 
 def remember(hidden: Tensor, targets: Targets) -> Tensor:

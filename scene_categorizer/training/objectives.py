@@ -73,7 +73,7 @@ def beta(batch: Batch) -> Tensor:
 
 def choices(mean: Tensor) -> Tensor:
     """The latent read as logits of choices among eight, as log-probabilities."""
-    return mean.unflatten(1, (-1, 8)).log_softmax(2)
+    return mean.view(len(mean), -1, 8).log_softmax(2)
 
 
 def categorical(batch: Batch) -> Tensor:
@@ -81,7 +81,7 @@ def categorical(batch: Batch) -> Tensor:
     chances = choices(batch.mean)
     drawn = torch.nn.functional.gumbel_softmax(chances, tau=0.5).flatten(1)
     cost = (chances.exp() * (chances + math.log(chances.shape[2]))).sum((1, 2))
-    return (batch.misfit(batch.decode(drawn)) + cost).mean()
+    return torch.mean(batch.misfit(batch.decode(drawn)) + cost)
 
 
 def dfc(batch: Batch) -> Tensor:
@@ -119,7 +119,7 @@ def miwae(batch: Batch, estimates: int = 2, draws: int = 2) -> Tensor:
         return (surprise - latent.square()).sum(1) / 2 - batch.misfit(batch.decode(latent))
 
     weights = torch.stack([log_weight() for _ in range(estimates * draws)])
-    return math.log(draws) - weights.unflatten(0, (estimates, draws)).logsumexp(1).mean()
+    return math.log(draws) - weights.view(estimates, draws, -1).logsumexp(1).mean()
 
 
 OBJECTIVES: dict[str, Callable[[Batch], Tensor]] = {

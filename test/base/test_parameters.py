@@ -100,7 +100,8 @@ def test_each_node_takes_the_sections_that_match_its_name(file):
 
 def test_a_tuned_file_keeps_other_nodes_and_finds_its_map_from_elsewhere(file, tmp_path):
     start = file(
-        "/**: {ros__parameters: {doubt: 0.1, map_file: a.json}}\nlidar: {ros__parameters: {rpm: 600}}",
+        "/**: {ros__parameters: {doubt: 0.1, map_file: a.json}}\n"
+        "lidar: {ros__parameters: {rpm: 600}}",
         None,
     )
     wanted = read_parameters(start).model_copy(update={"doubt": 0.2, "switch_odds": 2.0})

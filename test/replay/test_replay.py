@@ -139,6 +139,7 @@ def test_the_report_works_in_a_browser_and_names_stay_text(replayed, tmp_path, b
     )
     page = browser(tmp_path / "out/report.html")
     assert page.inner_text("h1") == HOSTILE
+    assert "category '=1+1' is none of the model's" in page.inner_text("p")
     shown = []
     for x in (200, 1100):
         page.hover("#timeline", position={"x": x, "y": 30})

@@ -268,7 +268,8 @@ def test_the_shipped_file_is_taken_and_a_missing_import_names_the_interpreter(ri
     for name in (CATEGORIZER, FUSION):
         rig.start(name, "--params-file", ROOT / "config/scene_categorizer.yaml")
     assert rig.shows("urban", rig.camera(rig.publisher())).valid
-    code = "import sys; sys.modules['onnxruntime'] = None; from scene_categorizer.ros.main import main; main('categorizer_node')"
+    code = "import sys; sys.modules['onnxruntime'] = None; "
+    code += "from scene_categorizer.ros.main import main; main('categorizer_node')"
     said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     assert said.startswith(f"{sys.executable} can't import onnxruntime")
 
@@ -300,7 +301,8 @@ def test_odometry_and_a_map_reach_the_state(rig, live, tmp_path):
     from nav_msgs.msg import Odometry
 
     (tmp_path / "m.json").write_text(
-        '{"type": "Feature", "properties": {"category": "urban"}, "geometry": {"type": "Point", "coordinates": [8.4, 49]}}'
+        '{"type": "Feature", "properties": {"category": "urban"}, '
+        '"geometry": {"type": "Point", "coordinates": [8.4, 49]}}'
     )
     rig.start(FUSION, speed_topic="/odom", map_file="m.json")
     odometry, gps = (

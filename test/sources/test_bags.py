@@ -78,7 +78,8 @@ def test_messages_left_in_the_write_ahead_log_are_read(replayed, tmp_path):
     recorder = sqlite3.connect(file)
     recorder.execute("PRAGMA journal_mode = WAL")
     recorder.execute(
-        "INSERT INTO messages(topic_id, timestamp, data) SELECT topic_id, timestamp + 1e9, data FROM messages"
+        "INSERT INTO messages(topic_id, timestamp, data) "
+        "SELECT topic_id, timestamp + 1e9, data FROM messages"
     )
     recorder.commit()
     killed = shutil.copytree(file.parent, tmp_path / "killed")

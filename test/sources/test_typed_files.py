@@ -18,6 +18,7 @@ SAVED = {
     "capitals": lambda text: text.upper().replace("_", " "),
     "empty rows": lambda text: "\n" + text.replace("\n", "\n,,\n\n"),
     "title": lambda text: "Tuesday's drive, second lap\n\n" + text,
+    "comment": lambda text: text + "# checked twice\n",
     "spaces": lambda text: text.replace(",", " , "),
 }
 
@@ -49,6 +50,8 @@ def test_every_way_of_saving_reads_the_same(file, saved):
         ("start_s,end_s,category\n", "has no rows"),
         ("start_s,end_s,category\n0,1,urbam", "Line 2 .* did you mean 'urban'"),
         ("start_s,end_s,category\n0,soon,urban", "'soon' as end_s"),
+        ("start_s,end_s,category\n#N/A,1,urban", "'#N/A' as start_s"),
+        ('start_s,end_s,category\n0,"1,200",urban', "thousands"),
         ("start_s,end_s,category\n3,1,urban", "does not end after"),
         ("start_s,end_s,category\n0,1,5,urban", "more cells than the header"),
         ("start_s,end_s,category\n0,9,urban\n2,3,car_park", "Line 3 .* overlaps"),

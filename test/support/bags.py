@@ -80,7 +80,7 @@ def _message(types, ros1, stamp, content):
 
 
 def write_bag(path, rows, kind="mcap", compression=None):
-    """`kind` is mcap, sqlite3 or ros1; `compression` is a mode of rosbag2's or a format of ROS 1's."""
+    """`kind` is mcap, sqlite3 or ros1; `compression` is rosbag2's mode or ROS 1's format."""
     ros1 = kind == "ros1"
     store = _store(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
     if ros1:
