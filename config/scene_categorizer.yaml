@@ -37,7 +37,7 @@
     # Configure and activate without a lifecycle manager.
     autostart: true
     # Independent views that a second of driving gives at the cruise speed. [0.1 to 20 1/s]
-    views_per_second: 2.0
+    views_per_second: 2.6
     # Expected distance between changes of category; longer is steadier. [10 to 1e+06 m]
     change_distance_m: 5000.0
     # The speed assumed when none is known. [0.1 to 100 m/s]
@@ -47,15 +47,15 @@
     # However fast, at most this multiple of it. [1 to 10]
     max_pace: 1.25
     # Added to each of a frame's probabilities, to cap its say. [0.0001 to 0.5]
-    doubt: 0.03
+    doubt: 0.05
     # Factors on a frame's probabilities, for classes that training saw little of.
-    class_weights: ""
+    class_weights: "urban=0.5, rural=2.5, car_park=3"
     # How many times likelier another category must be to take over. [1 to 100]
-    switch_odds: 3.0
-    # Classes that begin and end abruptly, comma-separated.
+    switch_odds: 4.0
+    # Classes that begin abruptly, comma-separated.
     quick_classes: "tunnel"
-    # Weight of a sure frame that enters or leaves one. [1 to 10]
-    quick_gain: 3.0
+    # Weight of a frame that is sure of one. [1 to 10]
+    quick_gain: 4.0
     # Speeds above which a class grows unlikely. [m/s]
     top_speeds_mps: "urban=20, suburban=20, car_park=5"
     # The most that speed counts against a class. [0 to 3 nat]

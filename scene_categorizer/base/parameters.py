@@ -56,7 +56,7 @@ class Fusion(Group):
     """What turns frames into the steady answer."""
 
     views_per_second: float = _declare(
-        2.0,
+        2.6,
         "Independent views that a second of driving gives at the cruise speed.",
         "1/s",
         (0.1, 20),
@@ -74,18 +74,17 @@ class Fusion(Group):
     )
     max_pace: float = _declare(1.25, "However fast, at most this multiple of it.", within=(1, 10))
     doubt: float = _declare(
-        0.03, "Added to each of a frame's probabilities, to cap its say.", within=(1e-4, 0.5)
+        0.05, "Added to each of a frame's probabilities, to cap its say.", within=(1e-4, 0.5)
     )
     class_weights: str = _declare(
-        "", "Factors on a frame's probabilities, for classes that training saw little of."
+        "urban=0.5, rural=2.5, car_park=3",
+        "Factors on a frame's probabilities, for classes that training saw little of.",
     )
     switch_odds: float = _declare(
-        3.0, "How many times likelier another category must be to take over.", within=(1, 100)
+        4.0, "How many times likelier another category must be to take over.", within=(1, 100)
     )
-    quick_classes: str = _declare("tunnel", "Classes that begin and end abruptly, comma-separated.")
-    quick_gain: float = _declare(
-        3.0, "Weight of a sure frame that enters or leaves one.", within=(1, 10)
-    )
+    quick_classes: str = _declare("tunnel", "Classes that begin abruptly, comma-separated.")
+    quick_gain: float = _declare(4.0, "Weight of a frame that is sure of one.", within=(1, 10))
     top_speeds_mps: str = _declare(
         "urban=20, suburban=20, car_park=5", "Speeds above which a class grows unlikely.", "m/s"
     )

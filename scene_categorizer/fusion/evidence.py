@@ -10,8 +10,8 @@ from scene_categorizer.fusion.surroundings import Situation
 
 _SPEED_RAMP = 5.0
 """How far above a class's top speed the hint reaches its full weight."""
-_LEAD_KEPT = 0.25
-_SURE = 0.7
+_LEAD_KEPT = 0.6
+_SURE = 0.6
 
 
 class Evidence:
@@ -32,19 +32,15 @@ class Evidence:
         weights = dict(by_place(settings.class_weights))
         self._weights = [max(weights.get(place, 1), 1e-6) for place in range(len(states) - 1)]
 
-    def of(self, seen: Observation, situation: Situation, current: int) -> list[float]:
-        """A log-likelihood for each state. `current` is the state now published, or -1."""
+    def of(self, seen: Observation, situation: Situation) -> list[float]:
+        """A log-likelihood for each state."""
         settings = self._settings
         weighted = list(map(mul, seen.probabilities, self._weights))
         familiar = (1 - seen.unknown_score) / (sum(weighted) + 1e-12)
         shares = [value * familiar for value in weighted] + [seen.unknown_score]
         camera = [math.log(share + settings.doubt) for share in shares]
         top = shares.index(max(shares))
-        if (
-            top != current
-            and shares[top] > _SURE
-            and (top in self._quick or current in self._quick)
-        ):
+        if top in self._quick and shares[top] > _SURE:
             camera = [settings.quick_gain * value for value in camera]
         total = self._with_gps(camera, top, situation)
         if situation.zone and (zone := respell(situation.zone, self._states)) in self._states:

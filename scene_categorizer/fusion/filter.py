@@ -114,7 +114,7 @@ class SceneFilter:
     def _weigh(self, seen: Observation, situation: Situation, step: float, share: float) -> None:
         settings, speed = self._settings, situation.speed
         elapsed, self._updated = self._driven - self._updated, self._driven
-        evidence = self._evidence.of(seen, situation, self._current)
+        evidence = self._evidence.of(seen, situation)
         if self._current < 0:
             self._belief.drive(0, evidence, _MAX_VIEWS)
         elif speed is not None and speed < _AT_REST:

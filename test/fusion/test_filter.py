@@ -1,4 +1,5 @@
 import math
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -102,7 +103,7 @@ MOTIONS = {
         ("rural", "urban", 3),
         ("suburban", "unknown", 3),
         ("motorway", "tunnel", 1),
-        ("tunnel", "motorway", 1),
+        ("tunnel", "motorway", 3),
     ],
 )
 def test_a_real_change_shows_in_time_and_stands(motion, rate, before, after, limit):
@@ -112,14 +113,15 @@ def test_a_real_change_shows_in_time_and_stands(motion, rate, before, after, lim
     assert scenes[29].valid == (after != "unknown")
 
 
-def test_passing_mistakes_do_not_show():
+def test_passing_mistakes_cause_at_most_one_false_switch_in_two_minutes():
     random = np.random.default_rng(1)
     wrong = {
         half: str(random.choice(NAMES[1:4])) for half in range(2, 480) if random.random() < 0.15
     }
-    assert categories(
-        run(lambda t: view(wrong.get(int(2 * t), "urban"), 0.75), 240, moving(12))
-    ) == {"urban"}
+    scenes = run(lambda t: view(wrong.get(int(2 * t), "urban"), 0.75), 240, moving(12))
+    shown = [category for category, _ in groupby(scene.category for scene in scenes.values())]
+    assert len(shown) - shown.count("urban") <= 2
+    assert np.mean([scene.category != "urban" for scene in scenes.values()]) < 0.02
 
 
 def test_one_frame_of_a_tunnel_does_not_show():

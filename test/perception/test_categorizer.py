@@ -76,17 +76,17 @@ def test_the_shipped_model_holds_its_measured_figures(categorizer, stills):
     )
     assert figures["pictures"] == {"known": 1362, "unknown": 175}
     floors = {
-        "accuracy": 0.8,
-        "macro_f1": 0.7,
-        "unknown_auroc": 0.99,
-        "unknown_flagged": 0.8,
-        "landmark_f1": 0.6,
+        "accuracy": 0.875,
+        "macro_f1": 0.76,
+        "unknown_auroc": 0.997,
+        "unknown_flagged": 0.98,
+        "landmark_f1": 0.77,
     }
-    ceilings = {"calibration_error": 0.05, "refused": 0.02}
+    ceilings = {"calibration_error": 0.025, "refused": 0.012}
     assert not {name: figures[name] for name, floor in floors.items() if figures[name] < floor}
     assert not {
         name: figures[name] for name, ceiling in ceilings.items() if figures[name] > ceiling
     }
-    assert figures["by_light"]["night"]["accuracy"] >= 0.8
+    assert figures["by_light"]["night"]["accuracy"] >= 0.9
     assert figures["by_light"]["night"]["refused"] <= 0.02
     assert len(categorizer.model.content) <= 12e6
