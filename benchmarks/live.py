@@ -28,10 +28,10 @@ class Bench(live.Rig):
         self.delays.append(time.time() - live.seconds(message.header.stamp))
 
     def usage(self):
-        """Each process's CPU seconds and resident MB."""
+        """Each process's CPU seconds, and its MB with shared pages split among their users."""
         processes = [psutil.Process(process.pid) for process in self.processes]
         return np.array(
-            [(sum(p.cpu_times()[:2]), p.memory_info().rss / 2**20) for p in processes]
+            [(sum(p.cpu_times()[:2]), p.memory_full_info().pss / 2**20) for p in processes]
         ).T
 
     def send(self, publisher, frames, count, rate):
@@ -51,48 +51,35 @@ class Bench(live.Rig):
 
 
 def compare(pictures, scratch, count=450):
-    frames, runs = [encode(picture, "rgb8") for picture in pictures], {"plain": [], "ours": []}
-    for name in [*runs] * 2:
+    def plain(bench, **more):
+        path = f"{os.environ['PYTHONPATH']}:{common.ROOT}"
+        bench.spawn(
+            [sys.executable, "-m", "benchmarks.plain"], env=os.environ | {"PYTHONPATH": path} | more
+        )
+
+    starts = {
+        "A plain node around the paper's stack": lambda bench: plain(bench, UNTUNED="1"),
+        "The same, with our allocator settings": plain,
+        "Our two nodes": Bench.start_both,
+    }
+    frames, runs = [encode(picture, "rgb8") for picture in pictures], {name: [] for name in starts}
+    for name in [*starts] * 2:
         with closing(Bench(scratch)) as bench:
-            if name == "plain":
-                bench.spawn(
-                    [sys.executable, common.ROOT / "benchmarks/plain.py"],
-                    env=os.environ | {"PYTHONPATH": f"{os.environ['PYTHONPATH']}:{common.ROOT}"},
-                )
-            else:
-                bench.start_both()
+            starts[name](bench)
             publisher = bench.publisher(reliable=False)
             bench.send(publisher, frames, 60, 30)
             runs[name].append((*bench.send(publisher, frames, count, 30), bench.usage()[1]))
     rows = []
-    for title, results in zip(
-        ("A plain node around the paper's stack", "Our two nodes"), runs.values(), strict=True
-    ):
+    for name, results in runs.items():
         shares, delays, memory = zip(*results, strict=True)
         delays = np.concatenate(delays)
         percentiles = (f"{value:.1f}" for value in np.percentile(delays, (50, 99)))
+        lost, megabytes = 2 * count - len(delays), " + ".join(f"{mb:.0f}" for mb in memory[-1])
         rows.append(
-            (
-                title,
-                f"{np.mean(shares):.0%}",
-                f"{2 * count - len(delays)} of {2 * count}",
-                *percentiles,
-                " + ".join(f"{mb:.0f}" for mb in memory[-1]),
-            )
+            (name, f"{np.mean(shares):.0%}", f"{lost} of {2 * count}", *percentiles, megabytes)
         )
-    common.publish(
-        "performance.md",
-        "nodes",
-        (
-            "",
-            "CPU (one core)",
-            "frames lost",
-            "median delay (ms)",
-            "99th percentile",
-            "memory (MB)",
-        ),
-        rows,
-    )
+    header = ("", "CPU (one core)", "frames lost", "median delay (ms)", "99th percentile", "MB")
+    common.publish("performance.md", "nodes", header, rows)
 
 
 def overload(bench, frames):

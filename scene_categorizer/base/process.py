@@ -15,3 +15,9 @@ def tune_process() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def release_memory() -> None:
+    """Hand back what loading left over, which `tune_process` would otherwise keep for ever."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)

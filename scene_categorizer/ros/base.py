@@ -13,6 +13,7 @@ from rclpy.expand_topic_name import expand_topic_name
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from scene_categorizer.base.errors import SceneError, sentence
+from scene_categorizer.base.process import release_memory
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Problem = tuple[bytes, str]
@@ -127,6 +128,7 @@ class ManagedNode(LifecycleNode):  # type: ignore[misc]
             self.get_logger().error(self.failure)
             return TransitionCallbackReturn.FAILURE
         self.failure = ""
+        release_memory()
         return TransitionCallbackReturn.SUCCESS
 
     def _diagnose(self) -> None:

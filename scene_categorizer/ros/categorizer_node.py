@@ -28,7 +28,8 @@ _ENGINE = {"model", "backend", "threads", "build_engine"}
 _RECENT_S = 3.0
 _REOPEN_S = 1.0
 _MAX_HUNG = 3
-_VIDEO_DEPTH = 30
+_DEPTH, _VIDEO_DEPTH = 3, 30
+"""Room for a burst. The callback only hands frames over, so no backlog forms here."""
 
 
 class _Task(NamedTuple):
@@ -97,7 +98,7 @@ class CategorizerNode(ManagedNode):
         topic = self.checked_topic(settings.image_topic)
         types = incoming.IMAGE_TYPES[:: -1 if topic.endswith("/compressed") else 1]
         self._inlet = Inlet(self, topic, types, self._take, settings.image_qos)
-        self._inlet.depth = 1
+        self._inlet.depth = _DEPTH
         self._inlet.follow()
 
     def _new_stream(self, settings: CategorizerParameters) -> None:
@@ -157,7 +158,7 @@ class CategorizerNode(ManagedNode):
     def _watch(self) -> None:
         if not (self.active and self._categorizer):
             return
-        self._inlet.depth = _VIDEO_DEPTH if self._stream.is_video else 1
+        self._inlet.depth = _VIDEO_DEPTH if self._stream.is_video else _DEPTH
         self._inlet.follow()
         if self._categorizer.backend.failure:
             raise self._categorizer.backend.failure
