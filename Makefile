@@ -23,10 +23,13 @@ test: lint nodes
 	$(LOOPBACK) pytest -m loopback
 
 # The tests that need neither ROS nor torch, on the versions that Humble and JetPack 6 have.
+# The demo runs outside the checkout, so it also checks that the wheel is whole.
 test-humble: $(UV)
 	$(UV) venv --quiet --clear --python $(PYTHON310) .venv-humble
 	$(UV) pip install --quiet --python .venv-humble ".[tune,map]" -r requirements-test.txt \
 		"numpy<1.25" "onnxruntime<1.21" onnx
+	cd .venv-humble && bin/scene-categorizer demo --out demo && \
+		bin/scene-categorizer replay demo/synthetic_drive.mcap --out demo --mcap
 	.venv-humble/bin/pytest -m "not loopback and not full_install"
 
 lint: $(DEV)/ready
@@ -59,7 +62,7 @@ $(UV):
 	.venv-demo/bin/pip install --quiet uv
 
 .venv-demo/ready: setup.cfg | $(UV)
-	$(UV) pip install --quiet --python .venv-demo --editable ".[tune,map]"
+	$(UV) pip install --quiet --compile-bytecode --python .venv-demo --editable ".[tune,map]"
 	touch $@
 
 $(DEV)/ready: setup.cfg requirements-dev.txt requirements-test.txt | $(UV)

@@ -109,4 +109,5 @@ def ours(*arguments, cache):
         *arguments,
         XDG_CACHE_HOME=str(cache),
         PYTHONPATH="",
+        PYTHONDONTWRITEBYTECODE="",
     )

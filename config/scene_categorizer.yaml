@@ -31,7 +31,7 @@
     # Build a missing TensorRT engine in the background.
     build_engine: true
     # A frame that takes longer counts as a hang, and the engine is reopened. [0.1 to 600 s]
-    inference_timeout_s: 2.0
+    inference_timeout_s: 1.0
 /**/fusion_node:
   ros__parameters:
     # Configure and activate without a lifecycle manager.

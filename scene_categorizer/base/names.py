@@ -1,4 +1,4 @@
-"""Class names as people type them."""
+"""Names as people type them."""
 
 from collections.abc import Iterable
 
@@ -26,3 +26,16 @@ def known_class(name: str, known: Iterable[str], where: str) -> str:
             f"did you mean {nearest(name, names)!r} (it has {', '.join(names)})?"
         )
     return name
+
+
+def slips(typed: str, meant: str) -> int:
+    """Letters added, dropped, changed or swapped with a neighbour."""
+    rows = [list(range(len(meant) + 1))]
+    for i, letter in enumerate(typed, 1):
+        rows.append([i])
+        for j, other in enumerate(meant, 1):
+            best = min(rows[i - 1][j], rows[i][j - 1], rows[i - 1][j - 1] - (letter == other))
+            if min(i, j) > 1 and (typed[i - 2], letter) == (other, meant[j - 2]):
+                best = min(best, rows[i - 2][j - 2])
+            rows[i].append(best + 1)
+    return rows[-1][-1]

@@ -6,35 +6,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from scene_categorizer.base import files
-from scene_categorizer.base.errors import SceneError, first_line, nearest
+from scene_categorizer.base.errors import SceneError, nearest
+from scene_categorizer.base.names import slips
 from scene_categorizer.base.parameters import NODES, Parameters, checked, misspelt
+from scene_categorizer.base.yaml_file import dump_tree, load_tree
 
-LIMIT_MB = 1
-MAX_NESTING = 32
-MAX_ALIASES = 200
-MAX_VALUES = 100_000
 _KEY = "ros__parameters"
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 _PATHS = ("model", "map_file")
-
-
-class _Loader(yaml.SafeLoader):
-    """Reads `1e3` as a number, as ROS does."""
-
-
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]*\d[eE][-+]?\d+$"), list("-+0123456789.")
-)
-
-
-class _Dumper(yaml.SafeDumper):
-    """Writes no aliases, which ROS can't read."""
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
 
 
 def check_name(name: str, where: str, shared: bool) -> None:
@@ -43,21 +22,8 @@ def check_name(name: str, where: str, shared: bool) -> None:
         return
     near = nearest(name, Parameters.model_fields, cutoff=0.8)
     allowed = 0 if len(name) < 5 else 1 if len(name) < 12 else 2  # `mode` is a word of its own.
-    if not shared or (near and _slips(name.lower(), near) <= allowed):
+    if not shared or (near and slips(name.lower(), near) <= allowed):
         raise misspelt(name, where)
-
-
-def _slips(typed: str, meant: str) -> int:
-    """Letters added, dropped, changed or swapped with a neighbour."""
-    rows = [list(range(len(meant) + 1))]
-    for i, letter in enumerate(typed, 1):
-        rows.append([i])
-        for j, other in enumerate(meant, 1):
-            best = min(rows[i - 1][j], rows[i][j - 1], rows[i - 1][j - 1] - (letter == other))
-            if min(i, j) > 1 and (typed[i - 2], letter) == (other, meant[j - 2]):
-                best = min(best, rows[i - 2][j - 2])
-            rows[i].append(best + 1)
-    return rows[-1][-1]
 
 
 def read_values(path: Path, node: str | None = None, required: bool = True) -> dict[str, object]:
@@ -128,7 +94,7 @@ def with_changes(path: Path, changes: dict[str, object]) -> str:
     for node, group in NODES.items():
         if own := {key: value for key, value in left.items() if key in group.model_fields}:
             tree.setdefault(f"/**/{node}", {}).setdefault(_KEY, {}).update(own)
-    return yaml.dump(tree, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    return dump_tree(tree)
 
 
 def _beside(path: Path, named: object) -> str:
@@ -160,39 +126,3 @@ def _sections(tree: Any, prefix: str, path: Path) -> Iterator[tuple[str, dict[An
             )
         else:
             yield from _sections(value, f"{prefix}/{str(key).strip('/')}", path)
-
-
-def load_tree(path: Path) -> Any:
-    """The whole file, if it is within the limits."""
-    text = files.read_text(path, "parameter file", LIMIT_MB)
-    try:
-        _check_size(text, path)
-        return yaml.load(text, _Loader)
-    except (yaml.YAMLError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = f"line {mark.line + 1}: {error.problem}" if mark else first_line(error)  # type: ignore[union-attr]
-        raise SceneError(
-            f"{path} is not YAML ({cause}); correct it, indenting with spaces."
-        ) from None
-
-
-def _check_size(text: str, path: Path) -> None:
-    """Count values as they would be with aliases expanded, without building anything."""
-    opened: list[tuple[str | None, int]] = []
-    sizes: dict[str | None, int] = {}
-    values = aliases = 0
-    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-        values += 1
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, values))
-            sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor never ends.
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = opened.pop()
-            sizes[anchor] = values - start
-        elif isinstance(event, yaml.AliasEvent):
-            values, aliases = values + sizes.get(event.anchor, 0), aliases + 1
-        if len(opened) > MAX_NESTING or aliases > MAX_ALIASES or values > MAX_VALUES:
-            raise SceneError(
-                f"{path} is over the limit of {MAX_NESTING} levels, {MAX_ALIASES} aliases or "
-                f"{MAX_VALUES} values; keep our parameters in a file of their own."
-            )

@@ -133,7 +133,7 @@ class CategorizerParameters(Perception, Node):
     )
     build_engine: bool = _declare(True, "Build a missing TensorRT engine in the background.")
     inference_timeout_s: float = _declare(
-        2.0,
+        1.0,
         "A frame that takes longer counts as a hang, and the engine is reopened.",
         "s",
         (0.1, 600),

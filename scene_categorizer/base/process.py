@@ -1,6 +1,7 @@
 """Settings for a process that is ours alone. Called before NumPy and OpenCV are imported."""
 
 import ctypes
+import gc
 import os
 import sys
 
@@ -13,6 +14,7 @@ def tune_process() -> None:
         # By default glibc hands back every frame's buffer, and faults it in again page by page.
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+    gc.set_threshold(50_000)  # Importing makes many objects and next to no garbage.
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

@@ -1,5 +1,6 @@
 """`scene-categorizer`."""
 
+import gc
 import sys
 
 import typer
@@ -36,3 +37,6 @@ def main() -> None:
         app(prog_name="scene-categorizer")
     except (SceneError, OSError) as error:
         sys.exit(sentence(error))
+    finally:
+        if "torch" not in sys.modules:  # Its extensions would report leaks.
+            gc.freeze()  # Or the exit would first collect everything that was imported.

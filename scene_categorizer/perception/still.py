@@ -5,14 +5,15 @@ import warnings
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, WebPImagePlugin
 
 from scene_categorizer.base.errors import FrameError
 from scene_categorizer.base.types import Plane
 from scene_categorizer.perception.frame import Bytes, check_size
 from scene_categorizer.perception.view import View
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "PPM", "TIFF")
+# Meeting a format that is not loaded, Pillow loads all its plug-ins, which is slow.
+_FORMATS = ("JPEG", "PNG", WebPImagePlugin.WebPImageFile.format, "BMP", "PPM", "TIFF")
 _JPEG = b"\xff\xd8\xff"
 _START_OF_SCAN, _END_OF_JPEG = b"\xff\xda", b"\xff\xd9"
 _REDUCED = {

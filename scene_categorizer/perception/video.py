@@ -1,6 +1,7 @@
 """H.264 and H.265 packets to frames."""
 
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -94,7 +95,11 @@ class VideoDecoder:
         """End the stream, and give the frames that were held back for reordering."""
         if self._context is None:
             return []
-        held = self._whole(self._context.decode(None))
+        import av
+
+        held = []
+        with suppress(av.FFmpegError):  # Whatever was damaged has been counted already.
+            held = self._whole(self._context.decode(None))
         self._context.flush_buffers()
         self._synchronised = False
         return held

@@ -54,6 +54,7 @@ def test_a_file_from_a_windows_editor_reads_the_same(file):
         ("max_rate_hz: -1", "/**", "greater than or equal to 0"),
         ("top_speeds_mps: urban", "/**", "pairs such as"),
         ("{crop_top: 0.5, crop_bottom: 0.5}", "/**", "opposite crops"),
+        ("{doubt: 0.1, doubt: 0.2}", "/**", "'doubt' is there twice"),
         ("max_rate_hz: 5", None, "outside a section"),
         ("/**:\n  ros_parameters:\n    threads: 2", None, "two underscores"),
         ("/**:\n\tros__parameters: {}", None, "line 2"),
