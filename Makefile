@@ -36,7 +36,7 @@ lint: $(DEV)/ready
 	$(ENTER) && ruff check . && ruff format --check . && mypy && lint-imports
 
 nodes: system $(DEV)/ready
-	$(ENTER) && colcon build --event-handlers console_direct- console_cohesion-
+	$(ENTER) && colcon build --event-handlers console_direct-
 
 benchmark: nodes .venv-demo/ready
 	$(LOOPBACK) python -m benchmarks.$(or $(NAME),speed) $(DATA)
