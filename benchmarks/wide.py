@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import osmium
 
-from benchmarks import common
+from benchmarks import common, own_classes
 from scene_categorizer import Categorizer
 from scene_categorizer.base.types import Fix
 from scene_categorizer.fusion.zones import Zones
@@ -16,8 +16,6 @@ from scene_categorizer.perception.view import View
 from scene_categorizer.replay import store
 from support import bags
 from support.cameras import compress, write_video
-
-OWN = ("coast", "forest", "mountain", "kitchen", "laundromat", "aquarium")
 
 
 def long_drive(path, pictures, frames):
@@ -113,17 +111,6 @@ def commands(data, scratch):
         )
 
 
-def own_classes(data, scratch):
-    listed = bags.read_csv(data / "stills/labels.csv")
-    for name in OWN:
-        (scratch / name).mkdir(parents=True)
-        for row in [
-            row for row in listed if (row["source_label"], row["split"]) == (name, "train")
-        ][:30]:
-            shutil.copy(data / "stills" / row["file"], scratch / name)
-    return common.timed("scene-categorizer", "train", scratch, "--out", scratch / "own.onnx")
-
-
 def main():
     data, rows = common.arguments(__doc__).data, []
     with tempfile.TemporaryDirectory() as folder:
@@ -136,7 +123,7 @@ def main():
                 )[2]
             rows.append((title, f"{seconds:.2f} s", f"{memory:.0f}"))
             print(*rows[-1], flush=True)
-        seconds, memory = own_classes(data, scratch / "own")
+        seconds, memory = own_classes.train(data, scratch / "own")
         rows.append(("`train`, six classes of 30 pictures", f"{seconds:.0f} s", f"{memory:.0f}"))
         print(
             f"The hour's report has {(scratch / 'hour/report.html').stat().st_size / 1e6:.1f} MB."

@@ -20,19 +20,17 @@ class Clock:
         """The time that the last message added."""
         self.jumped = False
         """Whether the last message began another timeline, as a looping bag does."""
-        self.unstamped = False
         self.last: When | None = None
         self._steps: deque[tuple[float, float]] = deque(maxlen=5)
 
     def advance(self, when: When) -> None:
         """Take the next message."""
         last, self.last = self.last, when
-        self.unstamped = not when.stamp > 0
         if last is None:
             return
         waited, step = max(0.0, when.arrival - last.arrival), when.stamp - last.stamp
         self.jumped = False
-        if self.unstamped or not last.stamp > 0 or step == 0:
+        if not (when.stamp > 0 and last.stamp > 0) or step == 0:
             step = waited
         elif not -_BACK_S <= step <= waited + _AHEAD_S:
             self.jumped = True

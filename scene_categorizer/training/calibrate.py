@@ -16,6 +16,8 @@ from scene_categorizer.training.targets import Array
 _REFUSED_WITH_EXAMPLES = 0.01
 _REFUSED_WITHOUT = 0.03
 """The share of familiar pictures given up as unknown. Distance alone is the blunter cue."""
+_MARGIN_WITHOUT = 1.5
+"""Standard deviations added to that distance: a few dozen pictures understate a class's spread."""
 _MIN_STRANGERS = 20
 
 
@@ -83,11 +85,11 @@ def _landmark(logits: Tensor, rejected: Tensor, truth: Array) -> tuple[float, li
 
 def _unknown(familiar: Array, strange: Array) -> tuple[list[float], float]:
     spread = familiar.std(0) + 1e-6
-    weights, refused = np.array([0.0, 0.0, 4.0]), _REFUSED_WITHOUT
+    weights, refused, margin = np.array([0.0, 0.0, 4.0]), _REFUSED_WITHOUT, 4 * _MARGIN_WITHOUT
     if len(strange) >= _MIN_STRANGERS:
         cues = np.vstack([familiar, strange]) / spread
         fit = LogisticRegression(C=0.1, class_weight="balanced")
         weights = fit.fit(cues, np.arange(len(cues)) >= len(familiar)).coef_[0].clip(0.01)
-        weights, refused = 2 * weights / weights.sum(), _REFUSED_WITH_EXAMPLES
+        weights, refused, margin = 2 * weights / weights.sum(), _REFUSED_WITH_EXAMPLES, 0
     weights = weights / spread
-    return weights.tolist(), -float(np.quantile(familiar @ weights, 1 - refused))
+    return weights.tolist(), -float(np.quantile(familiar @ weights, 1 - refused)) - margin

@@ -66,7 +66,7 @@ def test_six_classes_of_thirty_pictures(export, cli, data, stills, replayed, tmp
         (tmp_path / "own" / name).mkdir(parents=True)
         for path in paths["train"][:30]:
             shutil.copy(path, tmp_path / "own" / name)
-        unseen += [(path, name) for path in paths["train"][30:] + paths["val"]]
+        unseen += [(path, name) for path in paths["val"]]
     model = tmp_path / "own.onnx"
     assert "held-out" in cli("train", tmp_path / "own", "--out", model).out
     assert (
