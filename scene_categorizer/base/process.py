@@ -17,6 +17,7 @@ def tune_process() -> None:
     gc.set_threshold(50_000)  # Importing makes many objects and next to no garbage.
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # We report damaged pictures ourselves.
 
 
 def release_memory() -> None:

@@ -22,7 +22,6 @@ _REDUCED = {
     2: cv2.IMREAD_REDUCED_COLOR_2,
 }
 
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
