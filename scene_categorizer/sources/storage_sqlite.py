@@ -10,6 +10,7 @@ from typing import Any
 
 from scene_categorizer.sources.storage import Stored, Topic
 
+_MESSAGE = "topic_id, ifnull(CAST(timestamp AS INTEGER), 0), data"
 _MAX_SKIP = 1 << 24
 
 
@@ -30,7 +31,8 @@ class SqliteStorage:
         with closing(self._connect()) as database:
             try:
                 listed = database.execute("SELECT id, name, type, serialization_format FROM topics")
-                for number, name, kind, serialisation in listed:
+                for number, *texts in listed:
+                    name, kind, serialisation = map(str, texts)  # Damage can leave any type.
                     self._names[number], self.topics[name] = name, Topic(kind, serialisation)
                 counts = database.execute(
                     "SELECT topic_id, count(*) FROM messages GROUP BY 1"
@@ -45,7 +47,7 @@ class SqliteStorage:
     def read(self, topics: Collection[str]) -> Iterator[Stored]:
         """See `Storage`."""
         wanted = [number for number, name in self._names.items() if name in topics]
-        for _, number, logged, data in self._rows("topic_id, timestamp, data", wanted):
+        for _, number, logged, data in self._rows(_MESSAGE, wanted):
             yield Stored(self._names[number], logged, data)
 
     def _connect(self) -> sqlite3.Connection:

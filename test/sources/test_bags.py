@@ -232,3 +232,12 @@ def test_other_peoples_bags_replay_or_say_why_not(cli, replayed, data, tmp_path)
                 tmp_path / "out",
                 fails=f"no camera topic; it has .*{holds.get(path.name, '')}",
             )
+
+
+def test_damaged_columns_are_skipped_and_not_fatal(replayed, tmp_path):
+    file = next(bag(tmp_path, drive(5), "sqlite3").glob("*.db3"))
+    with sqlite3.connect(file) as database:
+        database.execute("UPDATE topics SET type = x'00' WHERE name = ?", (GPS,))
+        database.execute("UPDATE messages SET timestamp = 'junk', data = 7 WHERE id = 4")
+    database.close()
+    assert (len(replayed(file)), result(tmp_path)["skipped_frames"]) == (4, 1)
