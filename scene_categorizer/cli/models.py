@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scene_categorizer.base.errors import SceneError, first_line, need
+from scene_categorizer.base.errors import SceneError, need
 from scene_categorizer.base.files import refuse_input
 from scene_categorizer.cli import options as o
 from scene_categorizer.cli.output import print_table
@@ -99,11 +99,10 @@ def train(
 
 def compile_engine(model: o.Model = None) -> None:
     """Build the TensorRT engine into the cache, check it and time it."""
+    from scene_categorizer.inference.backend import tensorrt_failed
     from scene_categorizer.inference.prebuild import prebuild
 
     try:
         prebuild(model, partial(print, flush=True))
     except RuntimeError as error:
-        raise SceneError(
-            f"TensorRT failed ({first_line(error)}); use the backend onnxruntime."
-        ) from error
+        raise tensorrt_failed(error) from error

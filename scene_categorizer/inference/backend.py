@@ -35,6 +35,11 @@ def checked_against(cpu: CpuEngine, engine: Engine) -> float:
     return gap
 
 
+def tensorrt_failed(error: Exception) -> SceneError:
+    """An error of TensorRT's or CUDA's as a sentence."""
+    return SceneError(f"TensorRT failed ({first_line(error)}); use the backend onnxruntime.")
+
+
 class Backend:
     """`engine` is the best one that works at this moment."""
 
@@ -94,9 +99,7 @@ class Backend:
 
     def _give_up(self, error: Exception) -> None:
         if not isinstance(error, SceneError):
-            error = SceneError(
-                f"TensorRT failed ({first_line(error)}); use the backend onnxruntime."
-            )
+            error = tensorrt_failed(error)
         if self._required:
             self.failure = error
         elif isinstance(error, NoGpuError):

@@ -13,8 +13,10 @@ from scene_categorizer.fusion.filter import SceneFilter
 from scene_categorizer.fusion.surroundings import Map
 from scene_categorizer.replay.store import Observed
 from scene_categorizer.reporting.metrics import Array
-from scene_categorizer.sources.track import aligned, read_track
+from scene_categorizer.sources.track import DATE_S, aligned, read_track
 
+TOGETHER_S = 1e-3
+"""A fix logged this near a frame belongs to it, whichever was written first."""
 Event = tuple[When, Observation | Fix | float | None]
 """A frame's answer, a fix (None for a message with no position) or a speed."""
 
@@ -48,9 +50,11 @@ class Drive:
         speeds = [
             (When(stamp, arrival), speed) for stamp, arrival, speed in observed.speeds.tolist()
         ]
-        # A fix logged within a millisecond of a frame belongs to it, whichever was written first.
         events = heapq.merge(
-            fixes, speeds, frames, key=lambda e: e[0].arrival + 1e-3 * isinstance(e[1], Observation)
+            fixes,
+            speeds,
+            frames,
+            key=lambda e: e[0].arrival + TOGETHER_S * isinstance(e[1], Observation),
         )
         return cls(list(events), times, notes)
 
@@ -79,7 +83,7 @@ def track_fixes(
     path: Path, frames: list[When], times: Array
 ) -> tuple[list[tuple[When, Fix | None]], str]:
     """A GPS file's points as if recorded with these frames, and how they were aligned."""
-    start = frames[0].stamp if frames[0].stamp > 1e8 else frames[0].arrival
+    start = frames[0].stamp if frames[0].stamp > DATE_S else frames[0].arrival
     track, how = aligned(read_track(path), start, start + times[-1])
     moments = np.array([time for time, _ in track])
     lag = np.interp(moments, times, np.array([when.arrival for when in frames]) - times)

@@ -15,8 +15,8 @@ from scene_categorizer.base.progress import tracked
 from scene_categorizer.base.spreadsheet import write_csv
 from scene_categorizer.replay.job import Job
 from scene_categorizer.replay.run import finished, replay
-from scene_categorizer.replay.scoring import Figures
 from scene_categorizer.reporting import page
+from scene_categorizer.reporting.metrics import Figures
 from scene_categorizer.sources.opening import recording_name
 
 _COLUMNS = (

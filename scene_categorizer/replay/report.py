@@ -8,10 +8,10 @@ import numpy as np
 from scene_categorizer.base.types import UNKNOWN
 from scene_categorizer.fusion.motion import offset
 from scene_categorizer.replay.drive import Step
-from scene_categorizer.replay.scoring import Figures, switches
+from scene_categorizer.replay.scoring import switches
 from scene_categorizer.replay.store import Observed, thumbnail_near
 from scene_categorizer.reporting import page
-from scene_categorizer.reporting.metrics import Array, indices, runs
+from scene_categorizer.reporting.metrics import Array, Figures, indices, runs
 from scene_categorizer.reporting.page import Html, decimal, percent, section, tag
 
 _POINTS = 8000

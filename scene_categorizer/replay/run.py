@@ -13,7 +13,8 @@ from scene_categorizer.replay.job import Job, digest
 from scene_categorizer.replay.observe import observe
 from scene_categorizer.replay.report import report
 from scene_categorizer.replay.results import Results, earlier_result
-from scene_categorizer.replay.scoring import Figures, flags, score
+from scene_categorizer.replay.scoring import flags, score
+from scene_categorizer.reporting.metrics import Figures
 from scene_categorizer.sources.labels import read_labels
 from scene_categorizer.sources.opening import recording_name
 from scene_categorizer.sources.track import read_track

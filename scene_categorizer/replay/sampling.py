@@ -13,7 +13,7 @@ from scene_categorizer.fusion.clock import elapsed_times
 from scene_categorizer.fusion.motion import offset
 from scene_categorizer.perception.drawing import to_jpeg
 from scene_categorizer.perception.view import View
-from scene_categorizer.replay.drive import track_fixes
+from scene_categorizer.replay.drive import TOGETHER_S, track_fixes
 from scene_categorizer.replay.frames import Frames
 from scene_categorizer.replay.job import Job
 from scene_categorizer.sources.dataset import Example
@@ -53,7 +53,7 @@ def read_samples(job: Job, period: float) -> tuple[list[Sample], float]:
     arrivals = [when.arrival for when, _ in fixes]
 
     def position(arrival: float) -> Fix | None:
-        index = bisect_right(arrivals, arrival + 1e-3) - 1
+        index = bisect_right(arrivals, arrival + TOGETHER_S) - 1
         return (
             fixes[index][1]
             if index >= 0 and arrival - arrivals[index] < job.parameters.gps_timeout_s

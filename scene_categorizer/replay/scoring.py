@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,16 +10,16 @@ from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN
 from scene_categorizer.replay.drive import Step
 from scene_categorizer.reporting.metrics import (
     Array,
+    Figures,
     confusion,
-    f1_scores,
     indices,
     macro_f1,
+    named_f1,
     runs,
     share,
 )
 from scene_categorizer.sources.labels import Stretch, labels_at
 
-Figures = dict[str, Any]
 _LANDMARK_SLACK_S = 1.0
 
 
@@ -59,9 +58,7 @@ def category_figures(answers: Array, truth: Array, times: Array, names: Sequence
     return {
         "accuracy": share(answers[labelled] == truth[labelled]),
         "macro_f1": macro_f1(counts),
-        "f1": {
-            name: f1 for name, f1 in zip(names, f1_scores(counts), strict=True) if f1 is not None
-        },
+        "f1": named_f1(names, counts),
         "false_switches": int((labelled & (answers != truth))[changed].sum()),
         "changes": changes,
         "labelled_frames": int(labelled.sum()),

@@ -1,18 +1,15 @@
 """A model's figures on labelled pictures. A picture flagged unknown or unusable counts as wrong."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
 from scene_categorizer.base.names import known_class, respell
-from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN, Observation
+from scene_categorizer.base.types import UNKNOWN, Observation
 from scene_categorizer.inference.model import Card
 from scene_categorizer.reporting import metrics
-from scene_categorizer.reporting.metrics import Array, confusion, indices, macro_f1, share
+from scene_categorizer.reporting.metrics import Array, Figures, confusion, indices, macro_f1, share
 from scene_categorizer.sources.dataset import Example
-
-Figures = dict[str, Any]
 
 
 def true_categories(examples: Sequence[Example], card: Card) -> Array:
@@ -35,9 +32,7 @@ def evaluate(examples: Sequence[Example], answers: Sequence[Observation], card: 
         np.array([getattr(a, name) for a in answers]) for name in ("confidence", "unknown_score")
     )
     spelt = (respell(e.landmark, card.landmarks) for e in examples)
-    true_mark = indices(
-        (m if m in card.landmarks or not m else NO_LANDMARK for m in spelt), card.landmarks
-    )
+    true_mark = metrics.landmark_indices(spelt, card.landmarks)
     given_mark = indices((a.landmark for a in answers), card.landmarks)
     marked = np.flatnonzero((true_mark >= 0) & ~strange & (len(card.landmarks) > 1))
     measures: dict[str, tuple[Callable[[Array], float | None], Array]] = {
@@ -74,19 +69,11 @@ def evaluate(examples: Sequence[Example], answers: Sequence[Observation], card: 
         **{name: measure(rows) for name, (measure, rows) in measures.items()},
         "intervals": {name: metrics.interval(*pair) for name, pair in measures.items()},
         "pictures": {"known": len(known), "unknown": int(strange.sum())},
-        "f1": _by_name(card.categories, confusion(truth[known], given[known], len(names))),
-        "landmarks": _by_name(card.landmarks, marks),
+        "f1": metrics.named_f1(card.categories, confusion(truth[known], given[known], len(names))),
+        "landmarks": metrics.named_f1(card.landmarks, marks),
         "class_names": names,
         "confusion": confusion(truth[truth >= 0], given[truth >= 0], len(names)).tolist(),
         "calibration": metrics.calibration_bins(confidence[known], right[known]),
         "by_source": breakdown([e.source for e in examples]),
         "by_light": breakdown([{None: "", True: "night", False: "day"}[e.night] for e in examples]),
-    }
-
-
-def _by_name(names: Sequence[str], counts: Array) -> dict[str, float]:
-    return {
-        name: f1
-        for name, f1 in zip(names, metrics.f1_scores(counts), strict=False)
-        if f1 is not None
     }

@@ -9,7 +9,8 @@ from scene_categorizer.inference.model import Card
 from scene_categorizer.perception.drawing import to_jpeg
 from scene_categorizer.perception.view import View
 from scene_categorizer.reporting import page
-from scene_categorizer.reporting.evaluation import Figures, true_categories
+from scene_categorizer.reporting.evaluation import true_categories
+from scene_categorizer.reporting.metrics import Figures
 from scene_categorizer.reporting.page import decimal, percent, section
 from scene_categorizer.sources.dataset import Example
 from scene_categorizer.sources.pictures import read_picture

@@ -7,13 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scene_categorizer.base.types import NO_LANDMARK
+
 Array = NDArray[Any]
+Figures = dict[str, Any]
 
 
 def indices(labels: Iterable[str], names: Sequence[str]) -> Array:
     """Each label's place in `names`, or -1."""
     places = {name: place for place, name in enumerate(names)}
     return np.array([places.get(label, -1) for label in labels], int)
+
+
+def landmark_indices(labels: Iterable[str], landmarks: Sequence[str]) -> Array:
+    """As `indices`, but a landmark that is not in the list counts as `none`."""
+    shown = (name if name in landmarks or not name else NO_LANDMARK for name in labels)
+    return indices(shown, landmarks)
 
 
 def share(flags: Array) -> float | None:
@@ -34,6 +43,12 @@ def f1_scores(counts: Array) -> list[float | None]:
         float(2 * counts[i, i] / (labelled[i] + answered[i])) if labelled[i] else None
         for i in range(len(counts))
     ]
+
+
+def named_f1(names: Sequence[str], counts: Array) -> dict[str, float]:
+    """`f1_scores` by name, for the first classes as far as they are named."""
+    scores = zip(names, f1_scores(counts), strict=False)
+    return {name: score for name, score in scores if score is not None}
 
 
 def macro_f1(counts: Array) -> float | None:

@@ -18,7 +18,7 @@ _REQUIRED = {
     "longitude": ("lon", "lng", "long", "longitude_deg", "lon_deg"),
 }
 _OPTIONAL = {"accuracy": ("accuracy_m", "pos_accuracy_m", "horizontal_accuracy")}
-_DATE_S = 1e8
+DATE_S = 1e8
 """A time above this is a date, in seconds since 1970; below it, it counts from the first frame."""
 
 
@@ -33,7 +33,7 @@ def read_track(path: Path) -> Track:
 def aligned(track: Track, first: float, last: float) -> tuple[Track, str]:
     """The track in seconds from the first frame, given the frames' dates, and how that was done."""
     start, end = track[0][0], track[-1][0]
-    if start < _DATE_S:
+    if start < DATE_S:
         shift, how = 0.0, "its times count from the first frame"
     elif start <= last and first <= end:
         shift, how = first, "its dates match the recording's"
@@ -97,7 +97,7 @@ def _time(row: Row) -> float:
         )
     time = row.number("time")
     # Dates also come in milliseconds, microseconds and nanoseconds.
-    return time / 1000 ** int((math.log10(time) - 8) // 3) if time > _DATE_S else time
+    return time / 1000 ** int((math.log10(time) - 8) // 3) if time > DATE_S else time
 
 
 def _seconds(date: datetime) -> float:

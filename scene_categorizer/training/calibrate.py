@@ -1,5 +1,6 @@
 """Honest probabilities and a threshold for the unknown, from held-out pictures."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from scene_categorizer.inference.model import Calibration
-from scene_categorizer.reporting.metrics import confusion, macro_f1
-from scene_categorizer.training.targets import Array
+from scene_categorizer.reporting.metrics import Array, confusion, macro_f1
+from scene_categorizer.sources.dataset import Example
+from scene_categorizer.training.plan import Plan
+from scene_categorizer.training.targets import Labels
 
 _REFUSED_WITH_EXAMPLES = 0.01
 _REFUSED_WITHOUT = 0.03
@@ -29,6 +32,16 @@ class HeldOut(NamedTuple):
     cues: Tensor
     true_category: Array
     true_landmark: Array
+    examples: list[Example]
+
+    @classmethod
+    def of(
+        cls, scores: Sequence[tuple[Tensor, ...]], examples: list[Example], plan: Plan
+    ) -> "HeldOut":
+        """From `Network.score` on these examples, batch by batch."""
+        category, landmark, cues = (torch.cat(column) for column in zip(*scores, strict=True))
+        truth = Labels.of(examples).numbered(plan.categories, plan.landmarks)
+        return cls(category, landmark, cues, *truth, examples)
 
 
 def prototypes(directions: Tensor, most: int) -> Tensor:

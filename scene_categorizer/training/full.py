@@ -14,7 +14,6 @@ from scene_categorizer.training.export import Trained, decoder_graph
 from scene_categorizer.training.heads import remember
 from scene_categorizer.training.network import VIEW, Encoded, Network
 from scene_categorizer.training.plan import Plan
-from scene_categorizer.training.targets import Labels
 
 _PROTOTYPES = 128
 
@@ -33,10 +32,7 @@ def train_whole(
         familiar = targets.stranger[:, 0] > 0.5
         network.prototypes = prototypes(network.direction(pooled[familiar]), _PROTOTYPES)
         scores = [network.score(b.pooled, network.fusing(*b)) for b in _encoded(network, held)]
-    category, landmark, cues = (torch.cat(column) for column in zip(*scores, strict=True))
-    held_out = HeldOut(
-        category, landmark, cues, *Labels.of(held).numbered(plan.categories, plan.landmarks)
-    )
+    held_out = HeldOut.of(scores, held, plan)
     decoder, memory = decoder_graph(student.decoder), remember(hidden, targets)
     return Trained(
         network, plan.categories, plan.landmarks, calibrate(held_out), decoder, memory

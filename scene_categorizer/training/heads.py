@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.progress import tracked
+from scene_categorizer.reporting.metrics import Array
 from scene_categorizer.sources.dataset import Example
 from scene_categorizer.sources.pictures import read_picture
 from scene_categorizer.training import augment
@@ -18,14 +19,7 @@ from scene_categorizer.training.device import single_threaded
 from scene_categorizer.training.export import Trained
 from scene_categorizer.training.network import VIEW, Encoded, Fusing, Heads, Network
 from scene_categorizer.training.plan import Plan
-from scene_categorizer.training.targets import (
-    Array,
-    Labels,
-    Targets,
-    balanced,
-    head_loss,
-    make_targets,
-)
+from scene_categorizer.training.targets import Labels, Targets, balanced, head_loss, make_targets
 
 _BATCH = 64
 _PROTOTYPES = 256
@@ -77,9 +71,8 @@ def train_heads(plan: Plan, start: Trained, seed: int) -> tuple[Trained, HeldOut
             scores += [network.score(batch.pooled, network.fusing(*batch)) for batch in batches]
     if len(plan.folds) > 1:
         network, memory = _fit(plan, start, views, np.arange(len(plan.examples)))
-    labels = Labels.of([plan.examples[row] for _, held in plan.folds for row in held])
-    category, landmark, cues = (torch.cat(column) for column in zip(*scores, strict=True))
-    held_out = HeldOut(category, landmark, cues, *labels.numbered(plan.categories, plan.landmarks))
+    asked = [plan.examples[row] for _, held in plan.folds for row in held]
+    held_out = HeldOut.of(scores, asked, plan)
     if plan.keeps:  # The user's pictures cover too few of the classes to calibrate them all.
         old = start.calibration
         category_bias = _widened(torch.tensor(old.category_bias), len(plan.categories), 0).tolist()

@@ -1,21 +1,19 @@
 """What the heads are taught: soft labels, and the intra-class split of OpenSceneVLAD."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from torch import Tensor
 
-from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN
-from scene_categorizer.reporting.metrics import indices
+from scene_categorizer.base.types import UNKNOWN
+from scene_categorizer.reporting.metrics import Array, indices, landmark_indices
 from scene_categorizer.sources.dataset import Example
 from scene_categorizer.training.network import Logits
 
-Array = NDArray[Any]
 ATYPICAL_SHARE = 0.3
 _OPEN_WEIGHT = 0.2
 
@@ -73,8 +71,9 @@ class Labels(NamedTuple):
 
     def numbered(self, categories: Sequence[str], landmarks: Sequence[str]) -> tuple[Array, Array]:
         """Places in the lists, or -1. `unknown` comes last; other landmarks are `none`."""
-        shown = [name if name in landmarks or not name else NO_LANDMARK for name in self.landmark]
-        return indices(self.category, [*categories, UNKNOWN]), indices(shown, landmarks)
+        return indices(self.category, [*categories, UNKNOWN]), landmark_indices(
+            self.landmark, landmarks
+        )
 
 
 def make_targets(

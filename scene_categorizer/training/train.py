@@ -14,7 +14,8 @@ from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.perception.answer import answer
 from scene_categorizer.replay.job import Job
 from scene_categorizer.replay.sampling import labelled_examples
-from scene_categorizer.reporting.evaluation import Figures, evaluate
+from scene_categorizer.reporting.evaluation import evaluate
+from scene_categorizer.reporting.metrics import Figures
 from scene_categorizer.sources.dataset import Example, is_dataset, read_dataset
 from scene_categorizer.training import export
 from scene_categorizer.training.full import train_whole
@@ -65,5 +66,4 @@ def train(
     card = export.save(trained, out)
     rows = zip(held.category.numpy(), held.landmark.numpy(), held.cues.numpy(), strict=True)
     answers = [answer(Outputs(*row, np.zeros(0, np.float32)), card, "") for row in rows]
-    asked = [plan.examples[row] for _, rows_held in plan.folds for row in rows_held]
-    return evaluate(asked[: len(answers)], answers, card)
+    return evaluate(held.examples, answers, card)
