@@ -1,7 +1,12 @@
 """Where the vehicle is: scene category, landmark and open-set flags from a camera."""
 
+import os
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
+
+# ONNX Runtime and the Hugging Face client report usage to their makers unless these are set when
+# they are imported. Every node, command and worker imports this file first.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 # A checkout that shadows the colcon install must still find the generated `msg` package.
 __path__ = extend_path(__path__, __name__)

@@ -11,6 +11,9 @@ from scene_categorizer.base.types import Pixels
 from scene_categorizer.inference.engine import Outputs
 from scene_categorizer.inference.model import CARD_KEY, INPUT, OUTPUTS, Card, ModelFile
 
+# For a program that imported ONNX Runtime before this package, which is too late for the variable.
+onnxruntime.disable_telemetry_events()
+
 
 def open_session(graph: bytes, path: Path, threads: int = 1) -> Any:
     """A session whose threads sleep between frames."""

@@ -56,8 +56,8 @@ class Teacher:
 
 
 def cached_features(paths: Sequence[Path]) -> NDArray[np.float16]:
-    """`Teacher`'s answer for each file, computed once for each content."""
-    folder = files.cache_folder("teacher")
+    """`Teacher`'s answer for each file, computed once for each teacher and content."""
+    folder = files.cache_folder("teacher") / f"{NAME.replace('/', '-')}-{VIEW.width}x{VIEW.height}"
     slots = [folder / f"{hashlib.sha256(p.read_bytes()).hexdigest()[:32]}.npy" for p in paths]
     missing = [(path, slot) for path, slot in zip(paths, slots, strict=True) if not slot.exists()]
     if missing:
