@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from scene_categorizer.base.parallel import in_order
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.sources.dataset import read_dataset
 from scene_categorizer.sources.pictures import read_picture
 
@@ -38,8 +38,8 @@ def examples(data, split):
     return [example for example in read_dataset(data / "stills") if example.split == split]
 
 
-def load(listed, view):
-    return np.stack(list(in_order(lambda example: read_picture(example.path, view), listed)))
+def load(listed, transform):
+    return np.stack(list(in_order(lambda example: read_picture(example.path, transform), listed)))
 
 
 def drives(data):
@@ -50,7 +50,9 @@ def drives(data):
 
 def mosaics(data, count, width=1920, height=1080):
     """Large pictures with real detail at every pixel: 5 x 5 stills each."""
-    tiles = load(examples(data, "val")[::-1][: 25 * count], View(width // 5, height // 5))
+    tiles = load(
+        examples(data, "val")[::-1][: 25 * count], ResizeTransform(width // 5, height // 5)
+    )
     return list(
         tiles.reshape(count, 5, 5, *tiles.shape[1:])
         .transpose(0, 1, 3, 2, 4, 5)

@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 
 from benchmarks import common
 from scene_categorizer.reporting.metrics import confusion, indices, macro_f1
-from scene_categorizer.training.network import LATENT, VIEW, Fusing, Heads, Trunk
+from scene_categorizer.training.network import LATENT, TRANSFORM, Heads, Neck, Trunk
 from scene_categorizer.training.targets import atypical, second_opinion
 
 NAMES = ["pedestrian_crossing", "junction", "overpass", "bridge", "none"]
@@ -36,7 +36,7 @@ class Head(torch.nn.Module):
 
     def __init__(self, scene, vlad):
         super().__init__()
-        self.fusing, self.heads, self.scene, self.vlad = Fusing(), Heads(KNOWN, 1), scene, vlad
+        self.fusing, self.heads, self.scene, self.vlad = Neck(), Heads(KNOWN, 1), scene, vlad
 
     def forward(self, features):
         latent = torch.zeros(len(features), LATENT)
@@ -120,7 +120,7 @@ def main():
     trunk = Trunk(pretrained=True).eval().requires_grad_(False)
     features = {
         name: torch.cat(
-            [trunk(part) for part in torch.from_numpy(common.load(listed, VIEW)).split(16)]
+            [trunk(part) for part in torch.from_numpy(common.load(listed, TRANSFORM)).split(16)]
         )
         for name, listed in sets.items()
     }

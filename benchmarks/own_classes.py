@@ -36,7 +36,7 @@ def main():
         streets = [(row, "unknown") for row in listed if row["category"] == "urban"]
         right = (
             [
-                model(read_picture(stills / row["file"], model.view)).category == name
+                model(read_picture(stills / row["file"], model.transform)).category == name
                 for row, name in cases
             ]
             for cases in (own, streets)

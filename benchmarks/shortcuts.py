@@ -10,7 +10,7 @@ from onnxruntime import quantization
 
 from benchmarks import common
 from scene_categorizer import Categorizer
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 
 
 def int8(categorizer, pictures, path):
@@ -45,11 +45,14 @@ def main():
         Categorizer(backend="onnxruntime"),
         [e for e in common.examples(data, "val") if e.category != "unknown"],
     )
-    pictures, large = common.load(roads, shipped.view), common.load(roads, View(384, 216))
+    pictures, large = (
+        common.load(roads, shipped.transform),
+        common.load(roads, ResizeTransform(384, 216)),
+    )
     with tempfile.TemporaryDirectory() as scratch:
         narrow = int8(
             shipped,
-            common.load(common.examples(data, "train")[::40], shipped.view),
+            common.load(common.examples(data, "train")[::40], shipped.transform),
             Path(scratch) / "int8.onnx",
         )
     grain = np.random.default_rng(0).normal(0, 12, (1080, 1920, 3)).astype(np.int16)
@@ -67,7 +70,7 @@ def main():
         ),
         "Reduced to 128x128, like the web photographs": (
             shipped,
-            common.load(roads, View(128, 128)),
+            common.load(roads, ResizeTransform(128, 128)),
         ),
     }
     times, rows = common.interleaved([shipped, narrow], pictures[:50]), []

@@ -54,17 +54,20 @@ def on_gpu(pictures):
         return [output.cpu() for output in network(torch.from_numpy(small[None]).cuda())]
 
     theirs, ours = common.interleaved(
-        [eager, categorizer.backend.engine.run], list(map(categorizer.view.shrink, pictures)), 100
+        [eager, categorizer.backend.engine.run],
+        list(map(categorizer.transform.shrink, pictures)),
+        100,
     )
     return f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.1f}x"
 
 
 def encodings(pictures):
-    view, depth, rows = Categorizer().view, BitDepth(), []
+    transform, depth, rows = Categorizer().transform, BitDepth(), []
     for name in (*baselines.ENCODINGS, "jpeg"):
         messages = [bags.jpeg(p) if name == "jpeg" else encode(p, name) for p in pictures]
         theirs, ours = common.interleaved(
-            [baselines.convert_then_resize, lambda f: depth.to_bytes(decode(f, view))], messages
+            [baselines.convert_then_resize, lambda f: depth.to_bytes(decode(f, transform))],
+            messages,
         )
         rows.append(
             (

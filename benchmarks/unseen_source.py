@@ -14,10 +14,12 @@ from scene_categorizer.training.plan import make_plan
 
 def main():
     given = common.arguments(__doc__, sources="gtsdb,idd,miniplaces", epochs=4)
-    left_out, card = given.sources.split(","), Categorizer().card
+    left_out, metadata = given.sources.split(","), Categorizer().metadata
     listed = common.examples(given.data, "train") + common.examples(given.data, "val")
     seen = [example for example in listed if example.source not in left_out]
-    trained, _ = train_whole(make_plan(seen, card, False, card.landmarks), given.epochs, 0, print)
+    trained, _ = train_whole(
+        make_plan(seen, metadata, False, metadata.landmarks), given.epochs, 0, print
+    )
     with tempfile.TemporaryDirectory() as scratch:
         export.save(trained, Path(scratch) / "model.onnx")
         model = Categorizer(Path(scratch) / "model.onnx")
@@ -25,7 +27,9 @@ def main():
     parts |= {f"`{name}`, left out": [e for e in listed if e.source == name] for name in left_out}
     rows = []
     for name, part in parts.items():
-        figures = evaluate(part, list(map(model, common.load(part, model.view))), model.card)
+        figures = evaluate(
+            part, list(map(model, common.load(part, model.transform))), model.metadata
+        )
         rows.append(
             (
                 name,

@@ -11,7 +11,7 @@ from benchmarks.descriptors import ImageNetVlad, phog, to_tensor
 from scene_categorizer import Categorizer
 from scene_categorizer.perception.decode import decode
 from scene_categorizer.perception.frame import Frame
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.replay.job import Job
 from scene_categorizer.replay.sampling import read_samples
 from scene_categorizer.sources.labels import labels_at, read_labels
@@ -97,7 +97,7 @@ def main():
     test = [e for e in common.examples(given.data, "test") if e.category in CLASSES]
     taught, truth = (np.array([e.category for e in listed]) for listed in (learn, test))
 
-    small, small_test = (common.load(listed, View(64, 64)) for listed in (learn, test))
+    small, small_test = (common.load(listed, ResizeTransform(64, 64)) for listed in (learn, test))
     rows = []
     for name, objective in objectives.OBJECTIVES.items():
         encode, decoder = fit_vae(small, objective, given.epochs)
@@ -115,7 +115,7 @@ def main():
     )
 
     frames, driven = drive_frames(given.data)
-    shipped, square, random = Categorizer(), View(128, 128), np.random.default_rng(0)
+    shipped, square, random = Categorizer(), ResizeTransform(128, 128), np.random.default_rng(0)
     pictures = common.load(learn, square)
     vlad = ImageNetVlad(pictures)
     contenders = {
@@ -139,14 +139,15 @@ def main():
     }
     rows = []
     for name, (describe, *paper) in contenders.items():
-        view = shipped.view if name.startswith("Shipped") else square
+        transform = shipped.transform if name.startswith("Shipped") else square
         classifier, shown = (
-            probe(describe(common.load(learn, view)), taught),
-            common.load(test, view),
+            probe(describe(common.load(learn, transform)), taught),
+            common.load(test, transform),
         )
         on_stills = accuracy(classifier.predict(describe(shown)), truth)
         on_drives = accuracy(
-            classifier.predict(describe(np.stack([decode(f, view) for f in frames]))), driven
+            classifier.predict(describe(np.stack([decode(f, transform) for f in frames]))),
+            driven,
         )
         (taken,) = common.interleaved([describe], shown[:20, None])
         rows.append((name, on_stills, paper[0], on_drives, paper[1], f"{taken:.3f}", paper[2]))

@@ -12,7 +12,7 @@ from benchmarks import common, own_classes
 from scene_categorizer import Categorizer
 from scene_categorizer.base.types import Fix
 from scene_categorizer.fusion.zones import Zones
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.replay import store
 from support import bags
 from support.cameras import compress, write_video
@@ -65,7 +65,9 @@ def archive(folder, results, copies):
 
 def commands(data, scratch):
     stills = common.examples(data, "train")
-    pictures = common.load(sorted(stills[::23], key=lambda e: e.category), View(384, 216))
+    pictures = common.load(
+        sorted(stills[::23], key=lambda e: e.category), ResizeTransform(384, 216)
+    )
     (scratch / "many").mkdir()
     for index in range(10_000):
         (scratch / f"many/{index}.webp").symlink_to(stills[index % len(stills)].path.absolute())

@@ -24,9 +24,9 @@ def header_fields(seconds: float, frame_id: str = "") -> Fields:
     return {"stamp": time_fields(seconds), "frame_id": frame_id}
 
 
-def observation_fields(seen: Observation) -> Fields:
+def observation_fields(observation: Observation) -> Fields:
     """An Observation, but for its header and camera."""
-    return _fields(seen)
+    return _fields(observation)
 
 
 def scene_fields(scene: Scene, now: float) -> Fields:

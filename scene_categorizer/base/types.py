@@ -69,7 +69,7 @@ class Fix(NamedTuple):
     accuracy: float | None = None
 
 
-class When(NamedTuple):
+class MessageTime(NamedTuple):
     """A message's own stamp (0 where it has none), and its arrival on the receiver's clock."""
 
     stamp: float

@@ -33,7 +33,7 @@ def label(
     from scene_categorizer.sources.opening import is_bag_file, recording_name
     from scene_categorizer.sources.pictures import is_picture
     from scene_categorizer.sources.recording import Topics
-    from scene_categorizer.training import judges, prelabel
+    from scene_categorizer.training import labelers, prelabel
 
     parameters = read_parameters(params, model=model, backend=backend)
     if not source.exists():
@@ -41,15 +41,15 @@ def label(
     stills = not any(map(is_bag_file, source.iterdir())) if source.is_dir() else is_picture(source)
     out = out or Path("labels.csv" if stills else recording_name(source) + ENDING)
     prelabel.refuse_to_overwrite(out)
-    judge = (
-        judges.ByWords(classes.split(","))
+    labeler = (
+        labelers.ZeroShotLabeler(classes.split(","))
         if classes
-        else judges.ByModel(Categorizer(parameters.model, parameters.backend))
+        else labelers.ModelLabeler(Categorizer(parameters.model, parameters.backend))
     )
     if stills:
-        count = prelabel.label_pictures(source, out, judge)
+        count = prelabel.label_pictures(source, out, labeler)
     else:
-        count = prelabel.label_recording(Job(source, parameters, Topics(image_topic)), out, judge)
+        count = prelabel.label_recording(Job(source, parameters, Topics(image_topic)), out, labeler)
     print(f"{count} {prelabel.MARK} rows: {out}\nCorrect them in {prelabel.page_for(out)}")
 
 

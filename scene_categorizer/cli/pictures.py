@@ -33,13 +33,23 @@ def classify(
     pictures = [picture for path in paths for picture in find_pictures(path)]
     files.refuse_input(out, pictures)
     rows, failures = [], []
-    for path, seen in zip(pictures, _judged(_open(model, backend), pictures), strict=True):
-        if isinstance(seen, SceneError):
-            failures.append(seen)
+    for path, observation in zip(pictures, _judged(_open(model, backend), pictures), strict=True):
+        if isinstance(observation, SceneError):
+            failures.append(observation)
         else:
-            flags = int(seen.unknown), float(f"{seen.unknown_score:.9g}"), int(seen.usable)
+            flags = (
+                int(observation.unknown),
+                float(f"{observation.unknown_score:.9g}"),
+                int(observation.usable),
+            )
             rows.append(
-                (str(path), seen.category, round(seen.confidence, 4), *flags, seen.landmark)
+                (
+                    str(path),
+                    observation.category,
+                    round(observation.confidence, 4),
+                    *flags,
+                    observation.landmark,
+                )
             )
     if rows and out:
         write_csv(out, _COLUMNS, rows)
@@ -74,14 +84,16 @@ def evaluate(
     if not examples:
         raise SceneError(f"{data} has no labelled picture in the split {split!r}; check --split.")
     categorizer = _open(model, backend)
-    evaluation.true_categories(examples, categorizer.card)  # A wrong label should not have to wait.
+    evaluation.true_categories(
+        examples, categorizer.metadata
+    )  # A wrong label should not have to wait.
     answers = []
-    for seen in _judged(categorizer, [example.path for example in examples]):
-        if isinstance(seen, SceneError):
-            raise seen
-        answers.append(seen)
+    for observation in _judged(categorizer, [example.path for example in examples]):
+        if isinstance(observation, SceneError):
+            raise observation
+        answers.append(observation)
     figures = {"model_id": categorizer.model.id, "split": split} | evaluation.evaluate(
-        examples, answers, categorizer.card
+        examples, answers, categorizer.metadata
     )
     print(f"Split: {split}")
     for title, table in evaluation_page.tables(figures).items():
@@ -94,7 +106,7 @@ def evaluate(
     if out:
         files.write(
             out / "evaluation.html",
-            evaluation_page.evaluation_page(figures, examples, answers, categorizer.card),
+            evaluation_page.evaluation_page(figures, examples, answers, categorizer.metadata),
         )
         files.write(out / "evaluation.json", json.dumps(figures, indent=1, allow_nan=False))
         print(f"Page: {out / 'evaluation.html'}")
@@ -117,11 +129,13 @@ def search(
 
     files.refuse_input(out, [picture])
     categorizer = _open(model, backend)
-    pixels = read_picture(picture, categorizer.view)
-    seen = categorizer(pixels)
-    if not seen.usable:
+    pixels = read_picture(picture, categorizer.transform)
+    observation = categorizer(pixels)
+    if not observation.usable:
         raise SceneError(f"{picture} is black, blinded or covered; search with another picture.")
-    hits, others = searching.search(seen.descriptor, seen.model_id, results or [Path()], top)
+    hits, others = searching.search(
+        observation.descriptor, observation.model_id, results or [Path()], top
+    )
     for other in others:
         warn(f"{other} is left out, as it is from another model.")
     print(*map(searching.described, hits), sep="\n")
@@ -142,7 +156,7 @@ def explain(
     files.refuse_input(out, [picture])
     categorizer = _open(model, backend)
     files.write(
-        out, explanation.explain(categorizer, read_picture(picture, categorizer.view), picture)
+        out, explanation.explain(categorizer, read_picture(picture, categorizer.transform), picture)
     )
     print(f"Page: {out}")
 
@@ -160,7 +174,7 @@ def _judged(categorizer: "Categorizer", paths: list[Path]) -> Iterator["Observat
 
     def judge(path: Path) -> "Observation | SceneError":
         try:
-            return categorizer(read_picture(path, categorizer.view))
+            return categorizer(read_picture(path, categorizer.transform))
         except (SceneError, OSError) as error:
             return SceneError(sentence(error))
 

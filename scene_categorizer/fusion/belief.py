@@ -15,12 +15,12 @@ class Belief:
         self._before_rest: list[float] | None = None
         self._rest_view = [0.0] * count
 
-    def drive(self, changes: float, evidence: list[float], views: float) -> None:
+    def update_moving(self, changes: float, evidence: list[float], views: float) -> None:
         """Allow for this many expected changes of category, then weigh this many views."""
         self._before_rest = None
         self.probabilities = _weighed(_faded(self.probabilities, changes), evidence, views)
 
-    def rest(self, elapsed: float, evidence: list[float], seconds: float) -> None:
+    def update_stationary(self, elapsed: float, evidence: list[float], seconds: float) -> None:
         """However long the vehicle stands, what it sees there counts as one view."""
         if self._before_rest is None:
             self._before_rest, self._rest_view = self.probabilities, [0.0] * len(evidence)

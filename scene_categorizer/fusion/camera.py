@@ -3,9 +3,9 @@
 import math
 
 from scene_categorizer.base.parameters import Fusion
-from scene_categorizer.base.types import NO_LANDMARK, Observation, When
+from scene_categorizer.base.types import NO_LANDMARK, MessageTime, Observation
 from scene_categorizer.fusion.clock import Clock
-from scene_categorizer.fusion.surroundings import NEVER, Moment
+from scene_categorizer.fusion.gnss import NEVER, Moment
 
 _MOVING = 2.0
 
@@ -25,24 +25,32 @@ class Camera:
         self._candidate = NO_LANDMARK
         self._candidate_since = self._landmark_seen = 0.0
 
-    def take(self, when: When, seen: Observation, speed: float | None, settings: Fusion) -> None:
+    def take(
+        self, when: MessageTime, observation: Observation, speed: float | None, settings: Fusion
+    ) -> None:
         """Note a frame whose time the clock has taken already."""
-        if not seen.repeated:
+        if not observation.repeated:
             self._repeating_s = 0.0
         elif speed is not None and speed > _MOVING:
             self._repeating_s += self.clock.step
-        self.usable = seen.usable and _sound(seen) and self._repeating_s < settings.frozen_after_s
+        self.usable = (
+            observation.usable
+            and _sound(observation)
+            and self._repeating_s < settings.frozen_after_s
+        )
         if self.usable:
             self.usable_at = Moment(self.start + self.clock.time, when.arrival)
         self._debounce(
-            seen.landmark if self.usable else NO_LANDMARK, seen.landmark_confidence, settings
+            observation.landmark if self.usable else NO_LANDMARK,
+            observation.landmark_confidence,
+            settings,
         )
 
     def is_fresh(self, now: Moment, settings: Fusion) -> bool:
         """Whether its last usable picture still counts."""
         if now.since(self.usable_at) <= settings.stale_after_s:
             return True
-        ages = (now.driven - self.usable_at.driven, now.arrival - self.usable_at.arrival)
+        ages = (now.sensor_time - self.usable_at.sensor_time, now.arrival - self.usable_at.arrival)
         return all(
             age <= max(settings.stale_after_s, settings.stale_periods * period)
             for age, period in zip(ages, self.clock.periods(), strict=True)
@@ -67,12 +75,12 @@ class Camera:
             self.landmark, self.landmark_confidence = NO_LANDMARK, 0.0
 
 
-def _sound(seen: Observation) -> bool:
+def _sound(observation: Observation) -> bool:
     """Anyone may publish an observation."""
-    values = seen.probabilities
+    values = observation.probabilities
     return (
-        len(values) == len(seen.class_names) > 0
+        len(values) == len(observation.class_names) > 0
         and math.isfinite(sum(values))
         and min(values) >= 0
-        and 0 <= seen.unknown_score <= 1
+        and 0 <= observation.unknown_score <= 1
     )

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 
-from scene_categorizer.base.types import When
+from scene_categorizer.base.types import MessageTime
 
 _BACK_S = 0.5
 """A stamp may be this much older than the one before, as when messages overtake each other."""
@@ -20,10 +20,10 @@ class Clock:
         """The time that the last message added."""
         self.jumped = False
         """Whether the last message began another timeline, as a looping bag does."""
-        self.last: When | None = None
+        self.last: MessageTime | None = None
         self._steps: deque[tuple[float, float]] = deque(maxlen=5)
 
-    def advance(self, when: When) -> None:
+    def advance(self, when: MessageTime) -> None:
         """Take the next message."""
         last, self.last = self.last, when
         if last is None:
@@ -36,7 +36,7 @@ class Clock:
             self.jumped = True
             step = waited or self.periods()[0]
         elif step < 0:
-            step, self.last = 0.0, When(last.stamp, when.arrival)
+            step, self.last = 0.0, MessageTime(last.stamp, when.arrival)
         self.step = step
         self.time += step
         self._steps.append((step, waited))
@@ -50,7 +50,7 @@ class Clock:
         return sorted(steps)[middle], sorted(waits)[middle]
 
 
-def elapsed_times(whens: Iterable[When]) -> list[float]:
+def elapsed_times(whens: Iterable[MessageTime]) -> list[float]:
     """Each message's seconds from the first, never falling."""
     clock, times = Clock(), []
     for when in whens:

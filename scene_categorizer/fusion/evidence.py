@@ -6,7 +6,7 @@ from operator import mul
 from scene_categorizer.base.names import respell
 from scene_categorizer.base.parameters import Fusion, class_list, class_values
 from scene_categorizer.base.types import Observation
-from scene_categorizer.fusion.surroundings import Situation
+from scene_categorizer.fusion.gnss import Situation
 
 _SPEED_RAMP = 5.0
 """How far above a class's top speed the hint reaches its full weight."""
@@ -32,12 +32,12 @@ class Evidence:
         weights = dict(by_place(settings.class_weights))
         self._weights = [max(weights.get(place, 1), 1e-6) for place in range(len(states) - 1)]
 
-    def of(self, seen: Observation, situation: Situation) -> list[float]:
+    def of(self, observation: Observation, situation: Situation) -> list[float]:
         """A log-likelihood for each state."""
         settings = self._settings
-        weighted = list(map(mul, seen.probabilities, self._weights))
-        familiar = (1 - seen.unknown_score) / (sum(weighted) + 1e-12)
-        shares = [value * familiar for value in weighted] + [seen.unknown_score]
+        weighted = list(map(mul, observation.probabilities, self._weights))
+        familiar = (1 - observation.unknown_score) / (sum(weighted) + 1e-12)
+        shares = [value * familiar for value in weighted] + [observation.unknown_score]
         camera = [math.log(share + settings.doubt) for share in shares]
         top = shares.index(max(shares))
         if top in self._quick and shares[top] > _SURE:

@@ -3,11 +3,11 @@
 import math
 
 from scene_categorizer.base.parameters import Fusion
-from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN, Fix, Observation, Scene, When
+from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN, Fix, MessageTime, Observation, Scene
 from scene_categorizer.fusion.belief import Belief
 from scene_categorizer.fusion.camera import Camera
 from scene_categorizer.fusion.evidence import Evidence
-from scene_categorizer.fusion.surroundings import Map, Moment, Situation, Surroundings
+from scene_categorizer.fusion.gnss import GnssContext, Map, Moment, Situation
 
 _AT_REST = 0.5
 _MAX_VIEWS = 1.0
@@ -19,10 +19,10 @@ class SceneFilter:
 
     def __init__(self, settings: Fusion, zones: Map | None = None) -> None:
         self.cameras: dict[str, Camera] = {}
-        self.surroundings = Surroundings()
+        self.gnss = GnssContext()
         self.ignored_camera = ""
         """The last camera that was left out because its model has other classes."""
-        self._driven = self._updated = 0.0
+        self._sensor_time = self._updated = 0.0
         self._arrival = -math.inf
         self._states: tuple[str, ...] = (UNKNOWN,)
         self._last: Observation | None = None
@@ -35,47 +35,47 @@ class SceneFilter:
         self._settings, self._zones = settings, zones
         self._evidence = Evidence(self._states, settings)
 
-    def add_fix(self, when: When, fix: Fix | None) -> None:
+    def add_fix(self, when: MessageTime, fix: Fix | None) -> None:
         """A receiver's message; None if it held no position."""
-        self.surroundings.add_fix(when, self._now(when.arrival), fix, self._zones)
+        self.gnss.add_fix(when, self._now(when.arrival), fix, self._zones)
 
-    def add_speed(self, when: When, speed: float) -> None:
+    def add_speed(self, when: MessageTime, speed: float) -> None:
         """A speed from odometry."""
-        self.surroundings.add_speed(self._now(when.arrival), speed)
+        self.gnss.add_speed(self._now(when.arrival), speed)
 
-    def add_observation(self, name: str, when: When, seen: Observation) -> None:
+    def add_observation(self, name: str, when: MessageTime, observation: Observation) -> None:
         """One frame of the camera `name`."""
         now = self._now(when.arrival)
         others = sum(c.is_fresh(now, self._settings) for n, c in self.cameras.items() if n != name)
-        if seen.class_names != self._states[:-1]:
+        if observation.class_names != self._states[:-1]:
             if others:
                 self.ignored_camera = name
                 return
-            self._states = (*seen.class_names, UNKNOWN)
+            self._states = (*observation.class_names, UNKNOWN)
             self.configure(self._settings, self._zones)
             self._forget()
         if name == self.ignored_camera:
             self.ignored_camera = ""
         if name not in self.cameras:
-            self.cameras[name] = Camera(self._driven)
+            self.cameras[name] = Camera(self._sensor_time)
         camera = self.cameras[name]
         camera.clock.advance(when)
         if camera.clock.jumped and not others:
             self._forget()
         # A camera that joined during a silence, or whose clock drifts, must not lag for ever.
-        camera.start = max(camera.start, self._driven - camera.clock.time - 0.1)
-        self._driven = max(self._driven, camera.start + camera.clock.time)
+        camera.start = max(camera.start, self._sensor_time - camera.clock.time - 0.1)
+        self._sensor_time = max(self._sensor_time, camera.start + camera.clock.time)
         situation = self.situation(when.arrival)
-        unseen = camera.start + camera.clock.time - camera.usable_at.driven
-        camera.take(when, seen, situation.speed, self._settings)
+        unseen = camera.start + camera.clock.time - camera.usable_at.sensor_time
+        camera.take(when, observation, situation.speed, self._settings)
         if camera.usable:
-            self._weigh(seen, situation, max(unseen, 0), 1 / (others + 1))
-            self._last, self._last_stamp = seen, when.stamp
+            self._weigh(observation, situation, max(unseen, 0), 1 / (others + 1))
+            self._last, self._last_stamp = observation, when.stamp
             self._choose(when.stamp)
 
     def situation(self, arrival: float) -> Situation:
         """Position, speed and zone at this time on the arrival clock."""
-        return self.surroundings.at(self._now(arrival), self._settings.gps_timeout_s)
+        return self.gnss.at(self._now(arrival), self._settings.gps_timeout_s)
 
     def scene(self, arrival: float) -> Scene:
         """The answer at this time on the arrival clock."""
@@ -103,22 +103,24 @@ class SceneFilter:
 
     def _now(self, arrival: float) -> Moment:
         if arrival < self._arrival - 1:  # A simulation or a played bag began again.
-            self.cameras, self.surroundings = {}, Surroundings()
+            self.cameras, self.gnss = {}, GnssContext()
             self._forget()
         self._arrival = arrival
-        return Moment(self._driven, arrival)
+        return Moment(self._sensor_time, arrival)
 
     def _forget(self) -> None:
         self._belief, self._current = Belief(len(self._states)), -1
 
-    def _weigh(self, seen: Observation, situation: Situation, step: float, share: float) -> None:
+    def _weigh(
+        self, observation: Observation, situation: Situation, step: float, share: float
+    ) -> None:
         settings, speed = self._settings, situation.speed
-        elapsed, self._updated = self._driven - self._updated, self._driven
-        evidence = self._evidence.of(seen, situation)
+        elapsed, self._updated = self._sensor_time - self._updated, self._sensor_time
+        evidence = self._evidence.of(observation, situation)
         if self._current < 0:
-            self._belief.drive(0, evidence, _MAX_VIEWS)
+            self._belief.update_moving(0, evidence, _MAX_VIEWS)
         elif speed is not None and speed < _AT_REST:
-            self._belief.rest(elapsed, evidence, step * share)
+            self._belief.update_stationary(elapsed, evidence, step * share)
         else:
             pace = 1 if speed is None else speed / settings.cruise_speed_mps
             pace = min(max(pace, settings.min_pace), settings.max_pace)
@@ -126,7 +128,7 @@ class SceneFilter:
             if elapsed > settings.gps_timeout_s:  # Nobody saw where the vehicle went meanwhile.
                 changes += (elapsed / 20) ** 2
             views = min(pace * step * settings.views_per_second, _MAX_VIEWS)
-            self._belief.drive(changes, evidence, views * share)
+            self._belief.update_moving(changes, evidence, views * share)
 
     def _choose(self, stamp: float) -> None:
         belief = self._belief.probabilities

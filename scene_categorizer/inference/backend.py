@@ -23,11 +23,13 @@ _log = logging.getLogger("scene_categorizer")
 
 def checked_against(cpu: CpuEngine, engine: Engine) -> float:
     """Their largest relative distance on a few patterns. Raises if that is too large."""
-    card, random = cpu.card, np.random.default_rng(0)
+    metadata, random = cpu.metadata, np.random.default_rng(0)
     gaps = []
     for block in (4, 16, 32):
-        pattern = random.integers(0, 256, (card.height, card.width, 3), np.uint8)
-        picture = pattern.repeat(block, 0)[: card.height].repeat(block, 1)[:, : card.width].copy()
+        pattern = random.integers(0, 256, (metadata.height, metadata.width, 3), np.uint8)
+        picture = (
+            pattern.repeat(block, 0)[: metadata.height].repeat(block, 1)[:, : metadata.width].copy()
+        )
         theirs, ours = (np.concatenate(each.run(picture)) for each in (engine, cpu))
         gaps.append(np.linalg.norm(theirs - ours) / np.linalg.norm(ours))
     if not (gap := float(np.max(gaps))) <= TOLERANCE:
@@ -66,7 +68,7 @@ class Backend:
 
     def _start(self, model: ModelFile, building: Building) -> None:
         gpu = Gpu()
-        compiler = Compiler(model, self.cpu.card, gpu.name)
+        compiler = Compiler(model, self.cpu.metadata, gpu.name)
         if plan := kept(compiler.path):
             with suppress(RuntimeError):  # An engine that no longer loads is built again.
                 self._adopt(GpuEngine(plan, compiler, gpu))

@@ -9,7 +9,7 @@ from typing import Any
 from scene_categorizer.base import files
 from scene_categorizer.base.errors import SceneError, need
 from scene_categorizer.inference.half import half_precision
-from scene_categorizer.inference.model import Card, ModelFile
+from scene_categorizer.inference.model import ModelFile, ModelMetadata
 
 _CHECKSUM = hashlib.sha256().digest_size
 
@@ -49,11 +49,11 @@ def kept(path: Path) -> bytes | None:
 class Compiler:
     """One model for one TensorRT and one GPU. Only TensorRT for RTX builds with no GPU."""
 
-    def __init__(self, model: ModelFile, card: Card, gpu_name: str | None) -> None:
+    def __init__(self, model: ModelFile, metadata: ModelMetadata, gpu_name: str | None) -> None:
         self.trt = load_tensorrt()
         self.is_rtx = self.trt.__name__ == "tensorrt_rtx"
         self.version = f"{self.trt.__name__} {self.trt.__version__}"
-        self._model, self._card, self._gpu_name = model, card, gpu_name
+        self._model, self._metadata, self._gpu_name = model, metadata, gpu_name
         key = f"{model.id} {self.version} {gpu_name or 'no gpu'} fp16"
         name = "".join(c if c.isalnum() else "-" for c in key)
         self.path = files.cache_folder("engines") / f"{name}.engine"
@@ -64,7 +64,7 @@ class Compiler:
         builder = trt.Builder(logger(trt))
         network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
         parser = trt.OnnxParser(network, logger(trt))
-        if not parser.parse(half_precision(self._model.content, self._card.features)):
+        if not parser.parse(half_precision(self._model.content, self._metadata.features)):
             raise SceneError(
                 f"{self.version} refuses {self._model.path} ({parser.get_error(0).desc()}); "
                 "use the backend onnxruntime."

@@ -9,7 +9,7 @@ import onnxruntime
 from scene_categorizer.base.errors import SceneError, first_line
 from scene_categorizer.base.types import Pixels
 from scene_categorizer.inference.engine import Outputs
-from scene_categorizer.inference.model import CARD_KEY, INPUT, OUTPUTS, Card, ModelFile
+from scene_categorizer.inference.model import INPUT, METADATA_KEY, OUTPUTS, ModelFile, ModelMetadata
 
 # For a program that imported ONNX Runtime before this package, which is too late for the variable.
 onnxruntime.disable_telemetry_events()
@@ -38,14 +38,16 @@ class CpuEngine:
     def __init__(self, model: ModelFile, threads: int = 1) -> None:
         self.description = f"ONNX Runtime {onnxruntime.__version__} on the CPU"
         self._session = open_session(model.content, model.path, threads)
-        self._metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
-        self.card = card = Card.from_json(self._metadata.get(CARD_KEY, ""), model.path)
+        self._properties: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self.metadata = metadata = ModelMetadata.from_json(
+            self._properties.get(METADATA_KEY, ""), model.path
+        )
         ends = (*self._session.get_inputs(), *self._session.get_outputs())
         shapes = {end.name: end.shape for end in ends}
         expected = {
-            INPUT: [1, card.height, card.width, 3],
-            "category": [1, len(card.categories)],
-            "landmark": [1, len(card.landmarks)],
+            INPUT: [1, metadata.height, metadata.width, 3],
+            "category": [1, len(metadata.categories)],
+            "landmark": [1, len(metadata.landmarks)],
             "cues": [1, 4],
         }
         if any(shapes.get(name) != shape for name, shape in expected.items()) or set(shapes) != {
@@ -59,7 +61,7 @@ class CpuEngine:
 
     def attachment(self, key: str) -> bytes:
         """A blob that the file carries in its metadata."""
-        return base64.b64decode(self._metadata.get(key, ""))
+        return base64.b64decode(self._properties.get(key, ""))
 
     def run(self, picture: Pixels) -> Outputs:
         """See `Engine`."""

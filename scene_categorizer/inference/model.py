@@ -13,7 +13,7 @@ from scene_categorizer.base.errors import SceneError
 SHIPPED = Path(__file__).parent / "default.onnx"
 LIMIT_MB = 256
 FORMAT_VERSION = 1
-CARD_KEY = "scene_categorizer"
+METADATA_KEY = "scene_categorizer"
 DECODER_KEY = "decoder"
 INPUT = "picture"
 OUTPUTS = ("category", "landmark", "cues", "descriptor")
@@ -41,7 +41,7 @@ class Calibration:
 
 
 @dataclass(frozen=True)
-class Card:
+class ModelMetadata:
     """What the file's metadata says about the graph."""
 
     architecture: str
@@ -60,15 +60,15 @@ class Card:
         return text.replace(_EXTERNAL_KEY, _EXTERNAL_KEY.replace("o", r"\u006f"))
 
     @classmethod
-    def from_json(cls, text: str, path: Path) -> "Card":
+    def from_json(cls, text: str, path: Path) -> "ModelMetadata":
         """Read the metadata value of the file at `path`."""
         try:
             fields = json.loads(text)
             if fields.pop("format_version") > FORMAT_VERSION:
                 raise SceneError(f"The model {path} is from a newer release; upgrade this package.")
-            card = cls(**{**fields, "calibration": Calibration(**fields["calibration"])})
-            if card._coherent():
-                return card
+            metadata = cls(**{**fields, "calibration": Calibration(**fields["calibration"])})
+            if metadata._coherent():
+                return metadata
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             pass
         raise SceneError(

@@ -23,15 +23,15 @@ def prebuild(path: Path | None, say: Callable[[str], None]) -> None:
         gpu = Gpu()
     except NoGpuError:
         gpu = None
-        if not Compiler(model, cpu.card, None).is_rtx:
+        if not Compiler(model, cpu.metadata, None).is_rtx:
             raise
-    compiler = Compiler(model, cpu.card, gpu.name if gpu else None)
+    compiler = Compiler(model, cpu.metadata, gpu.name if gpu else None)
     say(f"Building with {compiler.version}, which can take minutes.")
     plan = compiler.build()
     if gpu:
         engine = GpuEngine(plan, compiler, gpu)
         say(f"{engine.description} is within {checked_against(cpu, engine):.2%} of ONNX Runtime.")
-        picture = np.zeros((cpu.card.height, cpu.card.width, 3), np.uint8)
+        picture = np.zeros((cpu.metadata.height, cpu.metadata.width, 3), np.uint8)
         times = timeit.repeat(lambda: engine.run(picture), number=1, repeat=300)
         say(f"Median latency, with copies: {1e3 * statistics.median(times):.3f} ms.")
     else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN, Observation
 from scene_categorizer.inference.engine import Outputs
-from scene_categorizer.inference.model import Card
+from scene_categorizer.inference.model import ModelMetadata
 
 
 def softmax(logits: Sequence[float]) -> list[float]:
@@ -18,9 +18,9 @@ def softmax(logits: Sequence[float]) -> list[float]:
     return [odd / total for odd in odds]
 
 
-def answer(outputs: Outputs, card: Card, model_id: str) -> Observation:
+def answer(outputs: Outputs, metadata: ModelMetadata, model_id: str) -> Observation:
     """A usable picture's answer. Raises RuntimeError if the engine gave no numbers."""
-    fitted = card.calibration
+    fitted = metadata.calibration
     category, landmark, cues = (values.tolist() for values in outputs[:3])
     if not math.isfinite(sum(category) + sum(landmark) + sum(cues)):
         raise RuntimeError("the engine's outputs are not finite")
@@ -33,11 +33,11 @@ def answer(outputs: Outputs, card: Card, model_id: str) -> Observation:
     unknown = score >= fitted.unknown_threshold
     best, ahead = max(category), max(landmark)
     return Observation(
-        category=UNKNOWN if unknown else card.categories[category.index(best)],
+        category=UNKNOWN if unknown else metadata.categories[category.index(best)],
         confidence=score if unknown else best,
-        class_names=tuple(card.categories),
+        class_names=tuple(metadata.categories),
         probabilities=category,
-        landmark=NO_LANDMARK if unknown else card.landmarks[landmark.index(ahead)],
+        landmark=NO_LANDMARK if unknown else metadata.landmarks[landmark.index(ahead)],
         landmark_confidence=0.0 if unknown else ahead,
         unknown=unknown,
         unknown_score=score,
@@ -47,13 +47,13 @@ def answer(outputs: Outputs, card: Card, model_id: str) -> Observation:
     )
 
 
-def no_answer(card: Card, descriptor_size: int, model_id: str) -> Observation:
+def no_answer(metadata: ModelMetadata, descriptor_size: int, model_id: str) -> Observation:
     """An unusable picture's answer: no evidence for anything."""
-    count = len(card.categories)
+    count = len(metadata.categories)
     return Observation(
         category="",
         confidence=0.0,
-        class_names=tuple(card.categories),
+        class_names=tuple(metadata.categories),
         probabilities=[1 / count] * count,
         landmark=NO_LANDMARK,
         landmark_confidence=0.0,

@@ -11,8 +11,8 @@ from scene_categorizer.inference.backend import Backend, Building
 from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.perception.answer import answer, no_answer
 from scene_categorizer.perception.frame import check_size
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.perception.usable import is_usable
-from scene_categorizer.perception.view import View
 
 
 class Categorizer:
@@ -31,8 +31,8 @@ class Categorizer:
             raise SceneError(f"threads is {threads}; use 1 or more.")
         self.model = model if isinstance(model, ModelFile) else ModelFile(model)
         self.backend = Backend(self.model, backend, threads, building)
-        self.card = self.backend.cpu.card
-        self.view = View(self.card.width, self.card.height)
+        self.metadata = self.backend.cpu.metadata
+        self.transform = ResizeTransform(self.metadata.width, self.metadata.height)
 
     def __call__(self, rgb: Pixels) -> Observation:
         """The answer for a uint8 array of height x width x 3, of any size."""
@@ -45,10 +45,10 @@ class Categorizer:
         check_size(rgb.shape[1], rgb.shape[0])
         if rgb.strides[2] < 0:  # `bgr[..., ::-1]`, which OpenCV would copy whole.
             small = np.asarray(
-                cv2.cvtColor(self.view.shrink(rgb[..., ::-1]), cv2.COLOR_BGR2RGB), np.uint8
+                cv2.cvtColor(self.transform.shrink(rgb[..., ::-1]), cv2.COLOR_BGR2RGB), np.uint8
             )
         else:
-            small = self.view.shrink(rgb)
+            small = self.transform.shrink(rgb)
         if not is_usable(small):
-            return no_answer(self.card, self.backend.cpu.descriptor_size, self.model.id)
-        return answer(self.backend.engine.run(small), self.card, self.model.id)
+            return no_answer(self.metadata, self.backend.cpu.descriptor_size, self.model.id)
+        return answer(self.backend.engine.run(small), self.metadata, self.model.id)

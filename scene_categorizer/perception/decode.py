@@ -10,8 +10,8 @@ import numpy as np
 from scene_categorizer.base.errors import FrameError
 from scene_categorizer.base.types import Plane
 from scene_categorizer.perception.frame import Frame, VideoFrame, check_size
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.perception.still import decode_still
-from scene_categorizer.perception.view import View
 
 _CHANNELS = {"mono": 1, "rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4}
 _TO_RGB = {
@@ -32,11 +32,11 @@ ENCODINGS |= {"8uc1": ("mono", 1), "8uc3": ("bgr", 1), "8uc4": ("bgra", 1)}
 ENCODINGS |= {"16uc3": ("bgr", 2), "16uc4": ("bgra", 2)}
 
 
-def decode(frame: Frame | VideoFrame, view: View) -> Plane:
+def decode(frame: Frame | VideoFrame, transform: ResizeTransform) -> Plane:
     """RGB at the view's size, in the 8 or 16 bits that the camera used."""
     if isinstance(frame, VideoFrame):
-        view = replace(view, rotation=view.rotation + frame.rotation)
-        planes = [view.shrink(plane) for plane in (frame.y, frame.u, frame.v)]
+        transform = replace(transform, rotation=transform.rotation + frame.rotation)
+        planes = [transform.shrink(plane) for plane in (frame.y, frame.u, frame.v)]
         return cv2.transform(cv2.merge(planes), _yuv_matrix(frame.bt709, frame.full_range))
     if frame.is_depth:
         raise FrameError(
@@ -44,14 +44,18 @@ def decode(frame: Frame | VideoFrame, view: View) -> Plane:
             "or set the parameter encoding to mono16 if it does hold brightness."
         )
     if frame.compressed:
-        return _compressed(frame, view)
+        return _compressed(frame, transform)
     layout, rows = _rows(frame)
     if layout in _CHANNELS:
-        small = view.shrink(rows.reshape(frame.height, frame.width, _CHANNELS[layout]))
+        small = transform.shrink(rows.reshape(frame.height, frame.width, _CHANNELS[layout]))
         return small if layout == "rgb" else cv2.cvtColor(small, _TO_RGB[layout])
     if layout in _BAYER:
-        return _bayer(rows, layout, view)
-    yuv = _packed(rows, layout, view) if layout in _PACKED_YUV else _semi_planar(rows, layout, view)
+        return _bayer(rows, layout, transform)
+    yuv = (
+        _packed(rows, layout, transform)
+        if layout in _PACKED_YUV
+        else _semi_planar(rows, layout, transform)
+    )
     return cv2.transform(yuv, _yuv_matrix(bt709=False, full_range=False))
 
 
@@ -114,25 +118,25 @@ def _groups(rows: Plane, size: int) -> Plane:
     return rows[:, : rows.shape[1] // size * size].reshape(len(rows), -1, size)
 
 
-def _bayer(mosaic: Plane, layout: str, view: View) -> Plane:
-    cells = cv2.merge([view.shrink(_groups(mosaic[row::2], 2)) for row in (0, 1)])
+def _bayer(mosaic: Plane, layout: str, transform: ResizeTransform) -> Plane:
+    cells = cv2.merge([transform.shrink(_groups(mosaic[row::2], 2)) for row in (0, 1)])
     pattern = layout.removeprefix("bayer_")
     mix = [[(site == colour) / pattern.count(colour) for site in pattern] for colour in "rgb"]
     return cv2.transform(cells, np.array(mix, np.float32))
 
 
-def _packed(rows: Plane, layout: str, view: View) -> Plane:
-    channels = cv2.split(view.shrink(_groups(rows, 4)))
+def _packed(rows: Plane, layout: str, transform: ResizeTransform) -> Plane:
+    channels = cv2.split(transform.shrink(_groups(rows, 4)))
     luma = cv2.addWeighted(channels[layout.index("y")], 0.5, channels[layout.rindex("y")], 0.5, 0)
     return cv2.merge([luma, channels[layout.index("u")], channels[layout.index("v")]])
 
 
-def _semi_planar(rows: Plane, layout: str, view: View) -> Plane:
+def _semi_planar(rows: Plane, layout: str, transform: ResizeTransform) -> Plane:
     height = len(rows) // 3 if layout == "nv24" else (2 * len(rows) + 1) // 3
     chroma = rows[height:].reshape(height, -1) if layout == "nv24" else rows[height:]
-    first, second = cv2.split(view.shrink(_groups(chroma, 2)))
+    first, second = cv2.split(transform.shrink(_groups(chroma, 2)))
     u, v = (second, first) if layout == "nv21" else (first, second)
-    return cv2.merge([view.shrink(rows[:height]), u, v])
+    return cv2.merge([transform.shrink(rows[:height]), u, v])
 
 
 @cache
@@ -147,9 +151,9 @@ def _yuv_matrix(bt709: bool, full_range: bool) -> Plane:
     return np.column_stack([matrix, offset]).astype(np.float32)
 
 
-def _compressed(frame: Frame, view: View) -> Plane:
+def _compressed(frame: Frame, transform: ResizeTransform) -> Plane:
     bayer = re.match("|".join(_BAYER), frame.encoding.lower().strip())
-    pixels = decode_still(frame.data, None if bayer else view)
+    pixels = decode_still(frame.data, None if bayer else transform)
     if bayer and pixels.ndim == 2 and min(pixels.shape) > 1:
-        return _bayer(pixels, bayer[0], view)
-    return cv2.cvtColor(view.shrink(pixels), _TO_RGB["mono" if pixels.ndim == 2 else "bgr"])
+        return _bayer(pixels, bayer[0], transform)
+    return cv2.cvtColor(transform.shrink(pixels), _TO_RGB["mono" if pixels.ndim == 2 else "bgr"])

@@ -12,12 +12,16 @@ def to_jpeg(rgb: Pixels, quality: int = 70) -> bytes:
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
-def captioned(picture: Pixels, seen: Observation) -> Pixels:
+def captioned(picture: Pixels, observation: Observation) -> Pixels:
     """What the network saw, at twice the size, with the frame's own answer drawn on it."""
     drawn = np.asarray(cv2.resize(picture, None, fx=2, fy=2), np.uint8)
-    text = f"{seen.category} {seen.confidence:.2f}" if seen.usable else "not usable"
-    if seen.landmark != NO_LANDMARK:
-        text += f", {seen.landmark} {seen.landmark_confidence:.2f}"
+    text = (
+        f"{observation.category} {observation.confidence:.2f}"
+        if observation.usable
+        else "not usable"
+    )
+    if observation.landmark != NO_LANDMARK:
+        text += f", {observation.landmark} {observation.landmark_confidence:.2f}"
     drawn[:24] //= 3
     cv2.putText(
         drawn, text, (6, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA

@@ -10,7 +10,7 @@ from PIL import Image, WebPImagePlugin
 from scene_categorizer.base.errors import FrameError
 from scene_categorizer.base.types import Plane
 from scene_categorizer.perception.frame import Bytes, check_size
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 
 # Meeting a format that is not loaded, Pillow loads all its plug-ins, which is slow.
 _FORMATS = ("JPEG", "PNG", WebPImagePlugin.WebPImageFile.format, "BMP", "PPM", "TIFF")
@@ -25,7 +25,7 @@ _REDUCED = {
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def decode_still(data: Bytes, view: View | None) -> Plane:
+def decode_still(data: Bytes, transform: ResizeTransform | None) -> Plane:
     """Grey or BGR pixels of 8 or 16 bits. With a view, a JPEG may come at a reduced scale."""
     content = bytes(data)
     width, height = _declared_size(content)
@@ -35,7 +35,7 @@ def decode_still(data: Bytes, view: View | None) -> Plane:
         # Some OpenCV builds fill a cut-off picture with grey instead of failing.
         if content.rfind(_END_OF_JPEG) < content.find(_START_OF_SCAN):
             raise FrameError("The JPEG is cut off; check the camera's link and buffer sizes.")
-        spare = view.spare(width, height) if view else 1
+        spare = transform.spare(width, height) if transform else 1
         flags = next((flag for scale, flag in _REDUCED.items() if scale <= spare), flags)
     pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     if pixels is None or pixels.dtype not in (np.uint8, np.uint16):

@@ -7,14 +7,14 @@ from dataclasses import replace
 import cv2
 
 from scene_categorizer.base.parameters import Perception
-from scene_categorizer.base.types import Pixels, Plane, When
+from scene_categorizer.base.types import MessageTime, Pixels, Plane
 from scene_categorizer.perception.decode import decode, surplus_bytes
 from scene_categorizer.perception.depth import BitDepth
 from scene_categorizer.perception.frame import Frame, VideoFrame
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.perception.video import VideoDecoder, is_packet
-from scene_categorizer.perception.view import View
 
-Admitted = tuple[When, Frame | VideoFrame]
+Admitted = tuple[MessageTime, Frame | VideoFrame]
 _SAME = 0.05
 """The mean difference in grey levels below which two frames are one picture."""
 
@@ -22,9 +22,11 @@ _SAME = 0.05
 class CameraStream:
     """Call `admit` for every message and `finish` in order; `decode` may run on any thread."""
 
-    def __init__(self, view: View, settings: Perception, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, transform: ResizeTransform, settings: Perception, warn: Callable[[str], None]
+    ) -> None:
         crop = (settings.crop_top, settings.crop_right, settings.crop_bottom, settings.crop_left)
-        self.view = replace(view, rotation=settings.rotation, crop=crop)
+        self.transform = replace(transform, rotation=settings.rotation, crop=crop)
         self.is_video = False
         self._settings = settings
         self._warn = warn
@@ -36,7 +38,7 @@ class CameraStream:
         self._due = -math.inf
         self._previous: Pixels | None = None
 
-    def admit(self, when: When, frame: Frame | VideoFrame) -> list[Admitted]:
+    def admit(self, when: MessageTime, frame: Frame | VideoFrame) -> list[Admitted]:
         """The frames worth judging: video is decoded first, and only then is the rate limited."""
         if isinstance(frame, Frame):
             self.is_video = is_packet(frame)
@@ -51,7 +53,7 @@ class CameraStream:
 
     def decode(self, frame: Frame | VideoFrame) -> Plane:
         """The frame at the network's size. Raises FrameError."""
-        return decode(frame, self.view)
+        return decode(frame, self.transform)
 
     def finish(self, decoded: Plane) -> tuple[Pixels, bool]:
         """The network's input, and whether it repeats the one before."""
@@ -76,7 +78,7 @@ class CameraStream:
     def _limited(self, frames: Iterable[Admitted]) -> list[Admitted]:
         return [(when, frame) for when, frame in frames if self._is_due(when)]
 
-    def _is_due(self, when: When) -> bool:
+    def _is_due(self, when: MessageTime) -> bool:
         time = when.arrival if when.stamp in (0, self._stamp) else when.stamp
         jumped, self._stamp, self._last = time < self._last, when.stamp, time
         if not self._settings.max_rate_hz:

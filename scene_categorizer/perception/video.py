@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scene_categorizer.base.errors import FrameError, first_line
-from scene_categorizer.base.types import When
+from scene_categorizer.base.types import MessageTime
 from scene_categorizer.perception.decode import ENCODINGS
 from scene_categorizer.perception.frame import MAX_MEGAPIXELS, Frame, VideoFrame
 
@@ -63,9 +63,9 @@ class VideoDecoder:
         self._synchronised = False
         self._stamp = 0.0
         self._count = 0
-        self._times: dict[int, When] = {}
+        self._times: dict[int, MessageTime] = {}
 
-    def decode(self, when: When, data: bytes) -> list[tuple[When, VideoFrame]]:
+    def decode(self, when: MessageTime, data: bytes) -> list[tuple[MessageTime, VideoFrame]]:
         """The frames that this packet completes, each with its own packet's time."""
         import av
 
@@ -91,7 +91,7 @@ class VideoDecoder:
                 f"A video packet can't be decoded ({first_line(error)}); check the camera's link."
             ) from error
 
-    def drain(self) -> list[tuple[When, VideoFrame]]:
+    def drain(self) -> list[tuple[MessageTime, VideoFrame]]:
         """End the stream, and give the frames that were held back for reordering."""
         if self._context is None:
             return []
@@ -104,7 +104,7 @@ class VideoDecoder:
         self._synchronised = False
         return held
 
-    def _whole(self, frames: "list[av.VideoFrame]") -> list[tuple[When, VideoFrame]]:
+    def _whole(self, frames: "list[av.VideoFrame]") -> list[tuple[MessageTime, VideoFrame]]:
         whole = []
         for frame in frames:
             self._synchronised |= bool(frame.key_frame)

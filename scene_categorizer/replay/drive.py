@@ -8,24 +8,24 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_categorizer.base.parameters import Fusion
-from scene_categorizer.base.types import Fix, Observation, Scene, When
+from scene_categorizer.base.types import Fix, MessageTime, Observation, Scene
 from scene_categorizer.fusion.filter import SceneFilter
-from scene_categorizer.fusion.surroundings import Map
+from scene_categorizer.fusion.gnss import Map
 from scene_categorizer.replay.store import Observed
 from scene_categorizer.reporting.metrics import Array
 from scene_categorizer.sources.track import DATE_S, aligned, read_track
 
 TOGETHER_S = 1e-3
 """A fix logged this near a frame belongs to it, whichever was written first."""
-Event = tuple[When, Observation | Fix | float | None]
+Event = tuple[MessageTime, Observation | Fix | float | None]
 """A frame's answer, a fix (None for a message with no position) or a speed."""
 
 
 class Step(NamedTuple):
     """What the filter said just after one frame."""
 
-    when: When
-    seen: Observation
+    when: MessageTime
+    observation: Observation
     scene: Scene
     position: Fix | None
 
@@ -48,7 +48,8 @@ class Drive:
             fixes, how = track_fixes(gps, [when for when, _ in frames], times)
             notes.append(f"GPS: {gps.name}; {how}.")
         speeds = [
-            (When(stamp, arrival), speed) for stamp, arrival, speed in observed.speeds.tolist()
+            (MessageTime(stamp, arrival), speed)
+            for stamp, arrival, speed in observed.speeds.tolist()
         ]
         events = heapq.merge(
             fixes,
@@ -60,34 +61,34 @@ class Drive:
 
     def fuse(self, settings: Fusion, zones: Map | None) -> list[Step]:
         """One step for each frame."""
-        fusing, steps = SceneFilter(settings, zones), []
+        scene_filter, steps = SceneFilter(settings, zones), []
         for when, value in self.events:
             if isinstance(value, Observation):
-                fusing.add_observation("", when, value)
+                scene_filter.add_observation("", when, value)
                 steps.append(
                     Step(
                         when,
                         value,
-                        fusing.scene(when.arrival),
-                        fusing.situation(when.arrival).position,
+                        scene_filter.scene(when.arrival),
+                        scene_filter.situation(when.arrival).position,
                     )
                 )
             elif isinstance(value, float):
-                fusing.add_speed(when, value)
+                scene_filter.add_speed(when, value)
             else:
-                fusing.add_fix(when, value)
+                scene_filter.add_fix(when, value)
         return steps
 
 
 def track_fixes(
-    path: Path, frames: list[When], times: Array
-) -> tuple[list[tuple[When, Fix | None]], str]:
+    path: Path, frames: list[MessageTime], times: Array
+) -> tuple[list[tuple[MessageTime, Fix | None]], str]:
     """A GPS file's points as if recorded with these frames, and how they were aligned."""
     start = frames[0].stamp if frames[0].stamp > DATE_S else frames[0].arrival
     track, how = aligned(read_track(path), start, start + times[-1])
     moments = np.array([time for time, _ in track])
     lag = np.interp(moments, times, np.array([when.arrival for when in frames]) - times)
     return [
-        (When(0, arrival), fix)
+        (MessageTime(0, arrival), fix)
         for arrival, (_, fix) in zip((moments + lag).tolist(), track, strict=True)
     ], how

@@ -22,18 +22,18 @@ def write_table(path: Path, steps: Sequence[Step], times: Array) -> None:
     """`scenes.csv`."""
     rows = (
         (
-            *(round(time, 4), seen.category, scene.category, round(scene.confidence, 4)),
+            *(round(time, 4), observation.category, scene.category, round(scene.confidence, 4)),
             *(int(scene.unknown), int(scene.usable), int(scene.stale), scene.landmark),
             *((round(fix.latitude, 8), round(fix.longitude, 8)) if fix else (None, None)),
             *(None if scene.speed is None else round(scene.speed, 2), scene.map_category),
             *(
-                round(seen.confidence, 4),
-                round(seen.unknown_score, 4),
-                seen.landmark,
+                round(observation.confidence, 4),
+                round(observation.unknown_score, 4),
+                observation.landmark,
                 round(when.stamp, 6) or None,
             ),
         )
-        for time, (when, seen, scene, fix) in zip(times.tolist(), steps, strict=True)
+        for time, (when, observation, scene, fix) in zip(times.tolist(), steps, strict=True)
     )
     write_csv(path, COLUMNS, rows)
 
@@ -68,10 +68,10 @@ def write_bag(path: Path, steps: Sequence[Step]) -> None:
     kind = f"{messages.PACKAGE}/msg"
     with path.open("wb") as stream:
         bag = BagWriter(stream)
-        for (stamp, arrival), seen, scene, _ in steps:
+        for (stamp, arrival), observation, scene, _ in steps:
             origin = {"header": messages.header_fields(stamp or arrival), "camera": ""}
-            observation = messages.observation_fields(seen) | origin
-            bag.write(f"/{messages.OBSERVATION_TOPIC}", f"{kind}/Observation", arrival, observation)
+            fields = messages.observation_fields(observation) | origin
+            bag.write(f"/{messages.OBSERVATION_TOPIC}", f"{kind}/Observation", arrival, fields)
             bag.write(
                 f"/{messages.STATE_TOPIC}",
                 f"{kind}/Scene",

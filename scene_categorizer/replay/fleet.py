@@ -16,7 +16,7 @@ from scene_categorizer.base.spreadsheet import write_csv
 from scene_categorizer.replay.job import Job
 from scene_categorizer.replay.run import finished, replay
 from scene_categorizer.reporting import page
-from scene_categorizer.reporting.metrics import Figures
+from scene_categorizer.reporting.metrics import Metrics
 from scene_categorizer.sources.opening import recording_name
 
 _COLUMNS = (
@@ -31,10 +31,10 @@ _COLUMNS = (
 )
 
 
-def replay_all(jobs: Sequence[Job], out: Path, scheduler: str | None) -> list[Figures]:
+def replay_all(jobs: Sequence[Job], out: Path, scheduler: str | None) -> list[Metrics]:
     """A folder for each recording and a summary. Gives the summary's rows, worst first."""
     workers = min(cores(), len(jobs))
-    rows: list[Figures] = []
+    rows: list[Metrics] = []
     with _executor(scheduler, workers) as executor:
         running = {
             executor.submit(
@@ -100,7 +100,7 @@ def _names(jobs: Sequence[Job]) -> list[str]:
     return names
 
 
-def _one(job: Job, out: Path) -> Figures:
+def _one(job: Job, out: Path) -> Metrics:
     earlier = finished(job, out)
     result = earlier or replay(job, out)
     accuracy = result.get("accuracy")
@@ -114,7 +114,7 @@ def _one(job: Job, out: Path) -> Figures:
     }
 
 
-def _summary(rows: list[Figures]) -> str:
+def _summary(rows: list[Metrics]) -> str:
     def ranked(heading: str, column: str) -> page.Html:
         listed = sorted(
             (row for row in rows if row[column] is not None), key=lambda row: -row[column]

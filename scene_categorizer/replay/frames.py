@@ -8,16 +8,16 @@ from scene_categorizer.base.errors import FrameError, SceneError
 from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.parameters import Perception
 from scene_categorizer.base.progress import tracked
-from scene_categorizer.base.types import Pixels, Plane, When
+from scene_categorizer.base.types import MessageTime, Pixels, Plane
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.perception.stream import Admitted, CameraStream
-from scene_categorizer.perception.view import View
 from scene_categorizer.sources.recording import Recording
 
 
 class Ready(NamedTuple):
     """One frame, ready to be judged."""
 
-    when: When
+    when: MessageTime
     picture: Pixels
     repeated: bool
 
@@ -26,11 +26,15 @@ class Frames:
     """Goes through a `CameraStream` as the node does. Unreadable frames are counted and skipped."""
 
     def __init__(
-        self, recording: Recording, view: View, settings: Perception, threads: int = 0
+        self,
+        recording: Recording,
+        transform: ResizeTransform,
+        settings: Perception,
+        threads: int = 0,
     ) -> None:
         self.skipped = 0
         self._recording = recording
-        self._stream = CameraStream(view, settings, recording.note)
+        self._stream = CameraStream(transform, settings, recording.note)
         self._threads = threads
         self._reason = ""
 
@@ -70,7 +74,7 @@ class Frames:
                 self._skip(error)
         yield from self._stream.drain()
 
-    def _decode(self, admitted: Admitted) -> tuple[When, Plane | FrameError]:
+    def _decode(self, admitted: Admitted) -> tuple[MessageTime, Plane | FrameError]:
         try:
             return admitted[0], self._stream.decode(admitted[1])
         except FrameError as error:

@@ -10,7 +10,7 @@ import numpy as np
 from scene_categorizer.base import files
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.parallel import in_order
-from scene_categorizer.base.types import UNKNOWN, Observation, When
+from scene_categorizer.base.types import UNKNOWN, MessageTime, Observation
 from scene_categorizer.fusion.clock import elapsed_times
 from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.perception.drawing import to_jpeg
@@ -43,9 +43,9 @@ def _run(job: Job, model: ModelFile, key: str) -> store.Observed:
 
     recording = job.open()
     categorizer = Categorizer(model, job.parameters.backend)
-    card = categorizer.card
-    answers = {name: index for index, name in enumerate([*card.categories, UNKNOWN])} | {"": -1}
-    frames = Frames(recording, categorizer.view, job.parameters, job.threads)
+    metadata = categorizer.metadata
+    answers = {name: index for index, name in enumerate([*metadata.categories, UNKNOWN])} | {"": -1}
+    frames = Frames(recording, categorizer.transform, job.parameters, job.threads)
 
     def judge(ready: Ready) -> tuple[Ready, Observation]:
         return ready, categorizer(ready.picture)
@@ -53,18 +53,23 @@ def _run(job: Job, model: ModelFile, key: str) -> store.Observed:
     rows: list[tuple[object, ...]] = []
     thumbnails, descriptors, jpegs = [], bytearray(), bytearray()
     shown, shown_at = "", (-math.inf, -math.inf)
-    for (when, picture, repeated), seen in in_order(judge, frames, job.threads):
+    for (when, picture, repeated), observation in in_order(judge, frames, job.threads):
         gap = max(abs(when.stamp - shown_at[0]), abs(when.arrival - shown_at[1])) + 1e-3
-        if gap >= (_THUMBNAIL_S if seen.category == shown else _THUMBNAIL_ON_CHANGE_S):
-            start, shown, shown_at = len(jpegs), seen.category, when
+        if gap >= (_THUMBNAIL_S if observation.category == shown else _THUMBNAIL_ON_CHANGE_S):
+            start, shown, shown_at = len(jpegs), observation.category, when
             jpegs += to_jpeg(picture)
             thumbnails.append((len(rows), start, len(jpegs)))
-        descriptor, scale = store.quantise(seen.descriptor)
+        descriptor, scale = store.quantise(observation.descriptor)
         descriptors += descriptor.tobytes()
-        scores = seen.confidence, seen.landmark_confidence, seen.unknown_score, scale
-        names = answers[seen.category], card.landmarks.index(seen.landmark)
-        rows.append((*when, *scores, *names, repeated, seen.probabilities))
-    table = np.array(rows, store.frame_type(len(card.categories)))
+        scores = (
+            observation.confidence,
+            observation.landmark_confidence,
+            observation.unknown_score,
+            scale,
+        )
+        names = answers[observation.category], metadata.landmarks.index(observation.landmark)
+        rows.append((*when, *scores, *names, repeated, observation.probabilities))
+    table = np.array(rows, store.frame_type(len(metadata.categories)))
     order = np.argsort(table["arrival"], kind="stable")
     placed = np.array(thumbnails, np.int64)
     placed[:, 0] = np.argsort(order)[placed[:, 0]]
@@ -72,14 +77,14 @@ def _run(job: Job, model: ModelFile, key: str) -> store.Observed:
         store.About(
             key,
             model.id,
-            card.categories,
-            card.landmarks,
+            metadata.categories,
+            metadata.landmarks,
             recording.notes,
             recording.damage,
             frames.skipped,
         ),
         table[order],
-        np.array(elapsed_times(starmap(When, table[["stamp", "arrival"]][order].tolist()))),
+        np.array(elapsed_times(starmap(MessageTime, table[["stamp", "arrival"]][order].tolist()))),
         np.frombuffer(descriptors, np.int8).reshape(len(rows), -1)[order],
         _by_arrival([(*when, *(fix or (None,) * 3)) for when, fix in recording.fixes], 5),
         _by_arrival([(*when, speed) for when, speed in recording.speeds], 3),

@@ -11,7 +11,7 @@ from scene_categorizer.replay.drive import Step
 from scene_categorizer.replay.scoring import switches
 from scene_categorizer.replay.store import Observed, thumbnail_near
 from scene_categorizer.reporting import page
-from scene_categorizer.reporting.metrics import Array, Figures, indices, runs
+from scene_categorizer.reporting.metrics import Array, Metrics, indices, runs
 from scene_categorizer.reporting.page import Html, decimal, percent, section, tag
 
 _POINTS = 8000
@@ -21,7 +21,7 @@ _EVENTS = 400
 
 
 def report(
-    result: Figures,
+    result: Metrics,
     steps: Sequence[Step],
     times: Array,
     truth: Array | None,
@@ -55,7 +55,7 @@ def report(
     if truth is not None:
         body += _scores(result)
     body += [_gallery(title, listed, times, observed) for title, listed in moments.items()]
-    bands = {"raw": indices((step.seen.category for step in steps), names), "fused": fused}
+    bands = {"raw": indices((step.observation.category for step in steps), names), "fused": fused}
     if truth is not None:
         bands["label"] = truth
     shown = [frame for listed in moments.values() for frame, _ in _spread(listed, _EVENTS)]
@@ -68,7 +68,7 @@ def report(
     return page.page(result["name"], *body, data=data, script=Path(__file__).with_name("report.js"))
 
 
-def headline(result: Figures) -> dict[str, str]:
+def headline(result: Metrics) -> dict[str, str]:
     """The figures that the page and the terminal lead with."""
     figures = {"frames": str(result["frames"]), "seconds": f"{result['duration_s']:.1f}"}
     if "accuracy" in result:
@@ -87,7 +87,7 @@ def _mistakes(fused: Array, truth: Array, names: list[str]) -> list[tuple[int, s
     return [(f, f"{[*names, 'stale'][fused[f]]}, labelled {names[truth[f]]}") for f in middles]
 
 
-def _scores(result: Figures) -> list[Html]:
+def _scores(result: Metrics) -> list[Html]:
     raw, marks = result["raw"], result["landmarks"]
     f1 = [(name, decimal(raw["f1"][name]), decimal(value)) for name, value in result["f1"].items()]
     f1.append(("mean", decimal(raw["macro_f1"]), decimal(result["macro_f1"])))
@@ -145,7 +145,7 @@ def _band(values: Array, times: Array) -> list[list[object]]:
     return [times[starts].round(3).tolist(), values[starts].tolist()]
 
 
-def _curves(steps: Sequence[Step], times: Array) -> Figures:
+def _curves(steps: Sequence[Step], times: Array) -> Metrics:
     stride = -(-len(steps) // _POINTS)
     some = steps[::stride]
     origin = next((step.position for step in steps if step.position), None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.files import signature
-from scene_categorizer.fusion.surroundings import foreign_zones, open_map
+from scene_categorizer.fusion.gnss import foreign_zones, open_map
 from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.replay import exports, store
 from scene_categorizer.replay.drive import Drive
@@ -14,13 +14,13 @@ from scene_categorizer.replay.observe import observe
 from scene_categorizer.replay.report import report
 from scene_categorizer.replay.results import Results, earlier_result
 from scene_categorizer.replay.scoring import flags, score
-from scene_categorizer.reporting.metrics import Figures
+from scene_categorizer.reporting.metrics import Metrics
 from scene_categorizer.sources.labels import read_labels
 from scene_categorizer.sources.opening import recording_name
 from scene_categorizer.sources.track import read_track
 
 
-def replay(job: Job, out: Path, notice: str = "") -> Figures:
+def replay(job: Job, out: Path, notice: str = "") -> Metrics:
     """Write the results into `out`, and give `result.json`. `notice` is shown atop the report."""
     key, labels, gps = _key(job), job.labels_path(), job.gps_path()
     if labels:  # A mistake in a small file should not wait for the network.
@@ -67,7 +67,7 @@ def replay(job: Job, out: Path, notice: str = "") -> Figures:
     return result
 
 
-def finished(job: Job, out: Path) -> Figures | None:
+def finished(job: Job, out: Path) -> Metrics | None:
     """The result in `out`, if it is whole and this very job's."""
     result = earlier_result(out)
     if result.get("key") == _key(job) and all((out / name).is_file() for name in result["files"]):

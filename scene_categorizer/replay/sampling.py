@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_categorizer.base.errors import SceneError
-from scene_categorizer.base.types import Fix, When
+from scene_categorizer.base.types import Fix, MessageTime
 from scene_categorizer.fusion.clock import elapsed_times
 from scene_categorizer.fusion.motion import offset
 from scene_categorizer.perception.drawing import to_jpeg
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.replay.drive import TOGETHER_S, track_fixes
 from scene_categorizer.replay.frames import Frames
 from scene_categorizer.replay.job import Job
@@ -25,7 +25,7 @@ TURN = math.radians(15)
 WITHOUT_GPS_S = 1.0
 _BLOCK, _GAP = 8, 2
 """Samples come in groups, with some dropped between, so neighbours never straddle a split."""
-_KEPT_VIEW = View(384, 216)
+_KEPT_SIZE = ResizeTransform(384, 216)
 _KEPT_S = 0.19
 
 
@@ -40,9 +40,9 @@ class Sample(NamedTuple):
 def read_samples(job: Job, period: float) -> tuple[list[Sample], float]:
     """A frame every `period` seconds, and the time of the recording's last frame."""
     recording, kept = job.open(), []
-    whens: list[When] = []
-    last = When(-math.inf, -math.inf)
-    for when, picture, _ in Frames(recording, _KEPT_VIEW, job.parameters):
+    whens: list[MessageTime] = []
+    last = MessageTime(-math.inf, -math.inf)
+    for when, picture, _ in Frames(recording, _KEPT_SIZE, job.parameters):
         if max(abs(when.stamp - last.stamp), when.arrival - last.arrival) >= 0.99 * period:
             kept.append((len(whens), to_jpeg(picture, 92)))
             last = when

@@ -10,7 +10,7 @@ from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN
 from scene_categorizer.replay.drive import Step
 from scene_categorizer.reporting.metrics import (
     Array,
-    Figures,
+    Metrics,
     confusion,
     indices,
     macro_f1,
@@ -23,7 +23,7 @@ from scene_categorizer.sources.labels import Stretch, labels_at
 _LANDMARK_SLACK_S = 1.0
 
 
-def flags(steps: Sequence[Step], times: Array) -> Figures:
+def flags(steps: Sequence[Step], times: Array) -> Metrics:
     """The figures that need no labels."""
     unknown = np.array([step.scene.unknown for step in steps])
     return {
@@ -44,7 +44,7 @@ def switches(answers: Array) -> Array:
     return changed
 
 
-def category_figures(answers: Array, truth: Array, times: Array, names: Sequence[str]) -> Figures:
+def category_figures(answers: Array, truth: Array, times: Array, names: Sequence[str]) -> Metrics:
     """Over labelled frames. No answer is wrong; a false switch is one to a wrong class."""
     labelled = truth >= 0
     counts = confusion(truth[labelled], answers[labelled], len(names))
@@ -67,10 +67,10 @@ def category_figures(answers: Array, truth: Array, times: Array, names: Sequence
     }
 
 
-def landmark_figures(shown: Array, truth: Array, times: Array) -> Figures:
+def landmark_figures(shown: Array, truth: Array, times: Array) -> Metrics:
     """An event is found if it shows during its stretch or within a second of it."""
 
-    def events(one: Array, other: Array) -> list[Figures]:
+    def events(one: Array, other: Array) -> list[Metrics]:
         listed = []
         for start, end in runs(one):
             if one[start] not in ("", NO_LANDMARK):
@@ -91,9 +91,9 @@ def landmark_figures(shown: Array, truth: Array, times: Array) -> Figures:
 
 def score(
     steps: Sequence[Step], times: Array, stretches: Sequence[Stretch], landmarks: Sequence[str]
-) -> tuple[Figures, Array]:
+) -> tuple[Metrics, Array]:
     """The fused figures with the raw ones inside, and each frame's labelled category."""
-    names = [*steps[0].seen.class_names, UNKNOWN]
+    names = [*steps[0].observation.class_names, UNKNOWN]
     category, landmark = labels_at(
         [s._replace(landmark=respell(s.landmark, landmarks)) for s in stretches], times
     )
@@ -103,7 +103,7 @@ def score(
     )
     figures["class_names"] = names
     figures["raw"] = category_figures(
-        indices((step.seen.category for step in steps), names), truth, times, names
+        indices((step.observation.category for step in steps), names), truth, times, names
     )
     figures["landmarks"] = landmark_figures(
         np.array([step.scene.landmark for step in steps], object), landmark, times

@@ -12,7 +12,7 @@ import numpy as np
 
 from scene_categorizer.base import files
 from scene_categorizer.base.errors import SceneError
-from scene_categorizer.base.types import UNKNOWN, Fix, Observation, When
+from scene_categorizer.base.types import UNKNOWN, Fix, MessageTime, Observation
 from scene_categorizer.perception.messages import plausible_fix
 from scene_categorizer.reporting.metrics import Array
 
@@ -68,7 +68,7 @@ class Observed:
     """Frame number, and the start and end of its JPEG in `jpegs`."""
     jpegs: Array
 
-    def observations(self, descriptors: bool = False) -> Iterator[tuple[When, Observation]]:
+    def observations(self, descriptors: bool = False) -> Iterator[tuple[MessageTime, Observation]]:
         """The frames as the categorizer node would have published them."""
         about, frames = self.about, self.frames
         classes = tuple(about.categories)
@@ -90,16 +90,16 @@ class Observed:
             descriptor = (
                 self.descriptors[index] * np.float32(scale) if descriptors else _NO_DESCRIPTOR
             )
-            yield When(stamp, arrival), Observation(
+            yield MessageTime(stamp, arrival), Observation(
                 answers[category], confidence, classes, shares, about.landmarks[landmark], ahead,
                 category == len(classes), score, category >= 0, descriptor, about.model_id,
                 repeated,
             )  # fmt: skip
 
-    def positions(self) -> list[tuple[When, Fix | None]]:
+    def positions(self) -> list[tuple[MessageTime, Fix | None]]:
         """The receiver's messages."""
         return [
-            (When(*times), plausible_fix(north, east, None if math.isnan(error) else error))
+            (MessageTime(*times), plausible_fix(north, east, None if math.isnan(error) else error))
             for *times, north, east, error in self.fixes.tolist()
         ]
 

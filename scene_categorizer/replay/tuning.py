@@ -10,7 +10,7 @@ from scene_categorizer.base.errors import SceneError, need
 from scene_categorizer.base.parameters import Parameters
 from scene_categorizer.base.progress import tracked
 from scene_categorizer.base.types import UNKNOWN, Observation
-from scene_categorizer.fusion.surroundings import open_map
+from scene_categorizer.fusion.gnss import open_map
 from scene_categorizer.replay.drive import Drive
 from scene_categorizer.replay.job import Job
 from scene_categorizer.replay.observe import observe

@@ -6,35 +6,40 @@ import numpy as np
 
 from scene_categorizer.base.names import known_class, respell
 from scene_categorizer.base.types import UNKNOWN, Observation
-from scene_categorizer.inference.model import Card
+from scene_categorizer.inference.model import ModelMetadata
 from scene_categorizer.reporting import metrics
-from scene_categorizer.reporting.metrics import Array, Figures, confusion, indices, macro_f1, share
+from scene_categorizer.reporting.metrics import Array, Metrics, confusion, indices, macro_f1, share
 from scene_categorizer.sources.dataset import Example
 
 
-def true_categories(examples: Sequence[Example], card: Card) -> Array:
+def true_categories(examples: Sequence[Example], metadata: ModelMetadata) -> Array:
     """Each picture's place among the categories and `unknown`, or -1."""
-    names = [*card.categories, UNKNOWN]
+    names = [*metadata.categories, UNKNOWN]
     return indices(
         (e.category and known_class(e.category, names, f"The label of {e.path}") for e in examples),
         names,
     )
 
 
-def evaluate(examples: Sequence[Example], answers: Sequence[Observation], card: Card) -> Figures:
+def evaluate(
+    examples: Sequence[Example], answers: Sequence[Observation], metadata: ModelMetadata
+) -> Metrics:
     """Each headline figure, with its 95% interval under `intervals`."""
-    names = [*card.categories, UNKNOWN]
-    truth, given = true_categories(examples, card), indices((a.category for a in answers), names)
-    strange, right = truth == len(card.categories), truth == given
+    names = [*metadata.categories, UNKNOWN]
+    truth, given = (
+        true_categories(examples, metadata),
+        indices((a.category for a in answers), names),
+    )
+    strange, right = truth == len(metadata.categories), truth == given
     known = np.flatnonzero((truth >= 0) & ~strange)
     refused = np.array([a.unknown or not a.usable for a in answers])
     confidence, score = (
         np.array([getattr(a, name) for a in answers]) for name in ("confidence", "unknown_score")
     )
-    spelt = (respell(e.landmark, card.landmarks) for e in examples)
-    true_mark = metrics.landmark_indices(spelt, card.landmarks)
-    given_mark = indices((a.landmark for a in answers), card.landmarks)
-    marked = np.flatnonzero((true_mark >= 0) & ~strange & (len(card.landmarks) > 1))
+    spelt = (respell(e.landmark, metadata.landmarks) for e in examples)
+    true_mark = metrics.landmark_indices(spelt, metadata.landmarks)
+    given_mark = indices((a.landmark for a in answers), metadata.landmarks)
+    marked = np.flatnonzero((true_mark >= 0) & ~strange & (len(metadata.landmarks) > 1))
     measures: dict[str, tuple[Callable[[Array], float | None], Array]] = {
         "accuracy": (lambda r: share(right[r]), known),
         "macro_f1": (lambda r: macro_f1(confusion(truth[r], given[r], len(names))), known),
@@ -46,12 +51,12 @@ def evaluate(examples: Sequence[Example], answers: Sequence[Observation], card: 
         ),
         "unknown_flagged": (lambda r: share(right[r]), np.flatnonzero(strange)),
         "landmark_f1": (
-            lambda r: macro_f1(confusion(true_mark[r], given_mark[r], len(card.landmarks))),
+            lambda r: macro_f1(confusion(true_mark[r], given_mark[r], len(metadata.landmarks))),
             marked,
         ),
     }
 
-    def breakdown(keys: list[str]) -> Figures:
+    def breakdown(keys: list[str]) -> Metrics:
         groups = {key: known[np.array(keys)[known] == key] for key in sorted(set(keys) - {""})}
         return {
             key: {
@@ -64,13 +69,15 @@ def evaluate(examples: Sequence[Example], answers: Sequence[Observation], card: 
             if len(rows)
         }
 
-    marks = confusion(true_mark[marked], given_mark[marked], len(card.landmarks))
+    marks = confusion(true_mark[marked], given_mark[marked], len(metadata.landmarks))
     return {
         **{name: measure(rows) for name, (measure, rows) in measures.items()},
         "intervals": {name: metrics.interval(*pair) for name, pair in measures.items()},
         "pictures": {"known": len(known), "unknown": int(strange.sum())},
-        "f1": metrics.named_f1(card.categories, confusion(truth[known], given[known], len(names))),
-        "landmarks": metrics.named_f1(card.landmarks, marks),
+        "f1": metrics.named_f1(
+            metadata.categories, confusion(truth[known], given[known], len(names))
+        ),
+        "landmarks": metrics.named_f1(metadata.landmarks, marks),
         "class_names": names,
         "confusion": confusion(truth[truth >= 0], given[truth >= 0], len(names)).tolist(),
         "calibration": metrics.calibration_bins(confidence[known], right[known]),

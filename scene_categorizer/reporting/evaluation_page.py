@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from scene_categorizer.base.types import Observation
-from scene_categorizer.inference.model import Card
+from scene_categorizer.inference.model import ModelMetadata
 from scene_categorizer.perception.drawing import to_jpeg
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.reporting import page
 from scene_categorizer.reporting.evaluation import true_categories
-from scene_categorizer.reporting.metrics import Figures
+from scene_categorizer.reporting.metrics import Metrics
 from scene_categorizer.reporting.page import decimal, percent, section
 from scene_categorizer.sources.dataset import Example
 from scene_categorizer.sources.pictures import read_picture
@@ -19,7 +19,7 @@ _MISTAKES = 60
 Table = tuple[Sequence[str], list[Sequence[object]]]
 
 
-def tables(figures: Figures) -> dict[str, Table]:
+def tables(figures: Metrics) -> dict[str, Table]:
     """Each table's header and rows, by title. Tables with nothing in them are left out."""
 
     def span(interval: list[float] | None) -> str:
@@ -69,23 +69,26 @@ def tables(figures: Figures) -> dict[str, Table]:
 
 
 def evaluation_page(
-    figures: Figures, examples: Sequence[Example], answers: Sequence[Observation], card: Card
+    figures: Metrics,
+    examples: Sequence[Example],
+    answers: Sequence[Observation],
+    metadata: ModelMetadata,
 ) -> str:
     """The tables, the confusion matrix, and the mistakes made with the most confidence."""
     names = figures["class_names"]
-    cases = zip(examples, answers, true_categories(examples, card), strict=True)
+    cases = zip(examples, answers, true_categories(examples, metadata), strict=True)
     wrong = [
-        (example, seen)
-        for example, seen, truth in cases
-        if truth >= 0 and names[truth] != seen.category
+        (example, observation)
+        for example, observation, truth in cases
+        if truth >= 0 and names[truth] != observation.category
     ]
     worst = (
         page.figure(
-            to_jpeg(read_picture(example.path, View(card.width, card.height))),
-            f"{seen.category or 'unusable'} {seen.confidence:.2f}, ",
+            to_jpeg(read_picture(example.path, ResizeTransform(metadata.width, metadata.height))),
+            f"{observation.category or 'unusable'} {observation.confidence:.2f}, ",
             f"labelled {example.category}: {example.path.name}",
         )
-        for example, seen in sorted(wrong, key=lambda case: -case[1].confidence)[:_MISTAKES]
+        for example, observation in sorted(wrong, key=lambda case: -case[1].confidence)[:_MISTAKES]
     )
     return page.page(
         f"Evaluation of model {answers[0].model_id}",

@@ -23,8 +23,8 @@ _STEPS = (-6, -3, 0, 3, 6)
 
 def explain(categorizer: Categorizer, picture: Pixels, name: Path) -> str:
     """The page for a picture at the network's size."""
-    seen = categorizer(picture)
-    if not seen.usable:
+    observation = categorizer(picture)
+    if not observation.usable:
         raise SceneError(f"{name} is black, blinded or covered, so it has no answer; give another.")
     graph = categorizer.backend.cpu.attachment(DECODER_KEY)
     refuse_external_data(graph, categorizer.model.path)
@@ -35,41 +35,41 @@ def explain(categorizer: Categorizer, picture: Pixels, name: Path) -> str:
         large = cv2.resize(255 * small, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC)
         return to_jpeg(large.clip(0, 255).astype(np.uint8), 85)
 
-    losses, shifts = _occlusions(categorizer, picture, seen)
+    losses, shifts = _occlusions(categorizer, picture, observation)
     strips = []
     for dimension in np.argsort(-np.abs(losses.ravel() @ shifts))[:_DIMENSIONS]:
-        axis = np.eye(len(seen.descriptor), dtype=np.float32)[dimension]
+        axis = np.eye(len(observation.descriptor), dtype=np.float32)[dimension]
         steps = (
-            figure(drawn(seen.descriptor + step * axis), f"z{dimension} {step:+d}")
+            figure(drawn(observation.descriptor + step * axis), f"z{dimension} {step:+d}")
             for step in _STEPS
         )
         strips.append(tag("div", *steps, class_="strip"))
     overview = (
-        figure(to_jpeg(captioned(picture, seen), 90), "What the network saw"),
+        figure(to_jpeg(captioned(picture, observation), 90), "What the network saw"),
         figure(
             to_jpeg(highlighted(picture, losses), 90),
             "Regions that drove the answer: hiding them weakens it most",
         ),
-        figure(drawn(seen.descriptor), "Reconstruction from the descriptor"),
+        figure(drawn(observation.descriptor), "Reconstruction from the descriptor"),
     )
     how = "The dimensions that move most with the answer as regions are hidden."
     return page.page(
-        f"{name.name}: {seen.category}",
+        f"{name.name}: {observation.category}",
         tag("div", *overview, class_="strip"),
         section("Latent traversals", tag("p", how), *strips),
     )
 
 
 def _occlusions(
-    categorizer: Categorizer, picture: Pixels, seen: Observation
+    categorizer: Categorizer, picture: Pixels, observation: Observation
 ) -> tuple[Floats, Floats]:
     """For each cell, what hiding it and its surround takes from the answer, and from the latent."""
 
     def log_odds(other: Observation) -> float:
         share = (
             other.unknown_score
-            if seen.unknown
-            else other.probabilities[seen.class_names.index(seen.category)]
+            if observation.unknown
+            else other.probabilities[observation.class_names.index(observation.category)]
         )
         return math.log(share + 1e-9) - math.log(1 - share + 1e-9)
 
@@ -79,7 +79,9 @@ def _occlusions(
         hidden = picture.copy()
         down, across = (slice(max(0, at - 1) * _CELL, (at + 2) * _CELL) for at in (row, column))
         hidden[down, across] = picture.mean((0, 1))
-        other = answer(categorizer.backend.engine.run(hidden), categorizer.card, seen.model_id)
-        losses.append(log_odds(seen) - log_odds(other))
-        shifts.append(seen.descriptor - other.descriptor)
+        other = answer(
+            categorizer.backend.engine.run(hidden), categorizer.metadata, observation.model_id
+        )
+        losses.append(log_odds(observation) - log_odds(other))
+        shifts.append(observation.descriptor - other.descriptor)
     return np.array(losses, np.float32).reshape(rows, columns), np.array(shifts)

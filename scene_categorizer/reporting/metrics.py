@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scene_categorizer.base.types import NO_LANDMARK
 
 Array = NDArray[Any]
-Figures = dict[str, Any]
+Metrics = dict[str, Any]
 
 
 def indices(labels: Iterable[str], names: Sequence[str]) -> Array:

@@ -11,7 +11,7 @@ from sensor_msgs.msg import Image
 from scene_categorizer.base import messages
 from scene_categorizer.base.errors import FrameError, SceneError, sentence
 from scene_categorizer.base.parameters import CategorizerParameters, Perception
-from scene_categorizer.base.types import Observation, Pixels, When
+from scene_categorizer.base.types import MessageTime, Observation, Pixels
 from scene_categorizer.inference.backend import Building
 from scene_categorizer.msg import Observation as ObservationMessage
 from scene_categorizer.perception import messages as incoming
@@ -20,8 +20,8 @@ from scene_categorizer.perception.drawing import captioned
 from scene_categorizer.perception.frame import Frame, VideoFrame
 from scene_categorizer.perception.stream import CameraStream
 from scene_categorizer.ros.base import ERROR, WARN, ManagedNode, Problem, fill
-from scene_categorizer.ros.inlet import Inlet
 from scene_categorizer.ros.parameters import NodeParameters
+from scene_categorizer.ros.subscription import AdaptiveSubscription
 from scene_categorizer.ros.worker import Worker
 
 _ENGINE = {"model", "backend", "threads", "build_engine"}
@@ -75,7 +75,7 @@ class CategorizerNode(ManagedNode):
 
     def stop(self) -> None:
         """See `ManagedNode`."""
-        self._inlet.close()
+        self._input.close()
         self._worker.stop()
         self._worker.thread.join(1)
 
@@ -87,7 +87,7 @@ class CategorizerNode(ManagedNode):
         def apply() -> None:
             self._categorizer = categorizer
             if self.active and changed & {"image_topic", "image_qos"}:
-                self._inlet.close()
+                self._input.close()
                 self._listen(new)
             if self.active and changed & {"image_topic", *Perception.model_fields}:
                 self._new_stream(new)
@@ -97,20 +97,22 @@ class CategorizerNode(ManagedNode):
     def _listen(self, settings: CategorizerParameters) -> None:
         topic = self.checked_topic(settings.image_topic)
         types = incoming.IMAGE_TYPES[:: -1 if topic.endswith("/compressed") else 1]
-        self._inlet = Inlet(self, topic, types, self._take, settings.image_qos)
-        self._inlet.depth = _DEPTH
-        self._inlet.follow()
+        self._input = AdaptiveSubscription(self, topic, types, self._take, settings.image_qos)
+        self._input.depth = _DEPTH
+        self._input.follow()
 
     def _new_stream(self, settings: CategorizerParameters) -> None:
         assert self._categorizer
-        self._stream = CameraStream(self._categorizer.view, settings, self.get_logger().warning)
-        self._headers: dict[When, Any] = {}
+        self._stream = CameraStream(
+            self._categorizer.transform, settings, self.get_logger().warning
+        )
+        self._headers: dict[MessageTime, Any] = {}
 
     def _take(self, message: Any) -> None:
         assert self._categorizer
         self._counts["received"] += 1
         self._received = time.monotonic()
-        when = When(incoming.stamp_of(message), self.arrival())
+        when = MessageTime(incoming.stamp_of(message), self.arrival())
         if not when.stamp:
             self.get_logger().warning(incoming.UNSTAMPED_NOTE, once=True)
         self._headers[when] = message.header  # A video frame may come out some packets later.
@@ -127,23 +129,23 @@ class CategorizerNode(ManagedNode):
         began = time.monotonic()
         try:
             picture, repeated = task.stream.finish(task.stream.decode(task.frame))
-            seen = task.categorizer(picture)
-            seen.repeated, self._work_s = repeated, time.monotonic() - began
+            observation = task.categorizer(picture)
+            observation.repeated, self._work_s = repeated, time.monotonic() - began
             # A late answer is about a place that the vehicle has left.
             if self.active and self._work_s < self.parameters.values.inference_timeout_s:
-                self._publish(task.header, picture, seen)
+                self._publish(task.header, picture, observation)
         except FrameError as error:
             self._note("skipped", WARN, f"Skipping frames: {error}")
         except Exception as error:  # Whatever an engine raises, the node must go on.
             self._note("failed", ERROR, f"Inference failed: {sentence(error)}")
             self._broken = True
 
-    def _publish(self, header: Any, picture: Pixels, seen: Observation) -> None:
-        message = ObservationMessage(header=header, camera=self._inlet.topic)
-        self._observations.publish(fill(message, messages.observation_fields(seen)))
+    def _publish(self, header: Any, picture: Pixels, observation: Observation) -> None:
+        message = ObservationMessage(header=header, camera=self._input.topic)
+        self._observations.publish(fill(message, messages.observation_fields(observation)))
         self._counts["judged"] += 1
         if self._debug.get_subscription_count():
-            drawn = captioned(picture, seen)
+            drawn = captioned(picture, observation)
             height, width, _ = drawn.shape
             debug = Image(
                 header=header, height=height, width=width, encoding="rgb8", step=3 * width
@@ -158,8 +160,8 @@ class CategorizerNode(ManagedNode):
     def _watch(self) -> None:
         if not (self.active and self._categorizer):
             return
-        self._inlet.depth = _VIDEO_DEPTH if self._stream.is_video else _DEPTH
-        self._inlet.follow()
+        self._input.depth = _VIDEO_DEPTH if self._stream.is_video else _DEPTH
+        self._input.follow()
         if self._categorizer.backend.failure:
             raise self._categorizer.backend.failure
         if self._worker.busy_for() > self.parameters.values.inference_timeout_s:
@@ -187,14 +189,14 @@ class CategorizerNode(ManagedNode):
         ]
         if now - self._received > _RECENT_S:
             silent = (
-                f"No pictures arrive on {self._inlet.topic}; large ones need the Fast DDS profile."
+                f"No pictures arrive on {self._input.topic}; large ones need the Fast DDS profile."
             )
-            problems.append((ERROR, self._inlet.problem or silent))
+            problems.append((ERROR, self._input.problem or silent))
         if backend.degraded:
             problems.append((WARN, backend.note))
         (then, before), self._counted = self._counted, (now, self._counts["received"])
         return problems, {
-            "camera": self._inlet.topic,
+            "camera": self._input.topic,
             "engine": backend.engine.description,
             "engine_note": backend.note,
             "model_id": self._categorizer.model.id,

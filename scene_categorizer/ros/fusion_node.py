@@ -8,15 +8,15 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from scene_categorizer.base import messages
 from scene_categorizer.base.parameters import FusionParameters
-from scene_categorizer.base.types import Observation, Scene, When
+from scene_categorizer.base.types import MessageTime, Observation, Scene
 from scene_categorizer.fusion.filter import SceneFilter
-from scene_categorizer.fusion.surroundings import Map, foreign_zones, open_map
+from scene_categorizer.fusion.gnss import Map, foreign_zones, open_map
 from scene_categorizer.msg import Observation as ObservationMessage
 from scene_categorizer.msg import Scene as SceneMessage
 from scene_categorizer.perception import messages as incoming
 from scene_categorizer.ros.base import ERROR, WARN, ManagedNode, Problem, fill
-from scene_categorizer.ros.inlet import Inlet
 from scene_categorizer.ros.parameters import NodeParameters
+from scene_categorizer.ros.subscription import AdaptiveSubscription
 
 # If this node dies, a late subscriber must not be handed its last answer.
 _STATE_QOS = QoSProfile(
@@ -30,7 +30,7 @@ class FusionNode(ManagedNode):
     def __init__(self) -> None:
         super().__init__("fusion_node")
         self._zones: Map | None = None
-        self._inlets: list[Inlet] = []
+        self._inputs: list[AdaptiveSubscription] = []
         self._sent: tuple[object, ...] = ()
         self.parameters = NodeParameters(self, FusionParameters, self._prepare)
         self._states = self.create_publisher(SceneMessage, messages.STATE_TOPIC, _STATE_QOS)
@@ -80,8 +80,8 @@ class FusionNode(ManagedNode):
             (settings.gps_topic, (incoming.FIX_TYPE,), self._take_fix),
             (settings.speed_topic, incoming.SPEED_TYPES, self._take_speed),
         )
-        self._inlets = [
-            Inlet(self, self.checked_topic(topic), types, take, "best_effort")
+        self._inputs = [
+            AdaptiveSubscription(self, self.checked_topic(topic), types, take, "best_effort")
             for topic, types, take in sources
             if topic
         ]
@@ -90,15 +90,15 @@ class FusionNode(ManagedNode):
 
     def _disconnect(self) -> None:
         self.destroy_timer(self._heartbeat)
-        while self._inlets:
-            self._inlets.pop().close()
+        while self._inputs:
+            self._inputs.pop().close()
 
     def _follow(self) -> None:
-        for inlet in self._inlets:
-            inlet.follow()
+        for subscription in self._inputs:
+            subscription.follow()
 
-    def _when(self, message: Any) -> When:
-        return When(incoming.stamp_of(message), self.arrival())
+    def _when(self, message: Any) -> MessageTime:
+        return MessageTime(incoming.stamp_of(message), self.arrival())
 
     def _take_observation(self, message: Any) -> None:
         fields = {name: getattr(message, name) for name in Observation.__dataclass_fields__}
@@ -119,9 +119,9 @@ class FusionNode(ManagedNode):
 
     def _send(self, always: bool) -> None:
         scene = self._filter.scene(self.arrival())
-        gist = (scene.category, scene.landmark, scene.usable, scene.stale)
-        if always or gist != self._sent:
-            self._sent = gist
+        change_key = (scene.category, scene.landmark, scene.usable, scene.stale)
+        if always or change_key != self._sent:
+            self._sent = change_key
             self._states.publish(fill(SceneMessage(), messages.scene_fields(scene, self.now())))
 
     def health(self) -> tuple[list[Problem], dict[str, object]]:
@@ -134,7 +134,7 @@ class FusionNode(ManagedNode):
         problems += [(WARN, text) for text in foreign_zones(self._zones, scene.class_names)]
         if ignored := self._filter.ignored_camera:
             problems.append((WARN, f"{ignored} is left out, as its model has other classes."))
-        clocks = (self._filter.surroundings.clock, *(camera.clock for camera in cameras.values()))
+        clocks = (self._filter.gnss.clock, *(camera.clock for camera in cameras.values()))
         offsets = [
             clock.last.stamp - clock.last.arrival
             for clock in clocks
@@ -146,5 +146,6 @@ class FusionNode(ManagedNode):
             "speed": scene.speed,
             "has_position": self._filter.situation(arrival).position is not None,
             "clock_offset_s": round(max(offsets, default=0) - min(offsets, default=0), 2),
-            "inputs": " ".join(inlet.problem for inlet in self._inlets).strip() or "connected",
+            "inputs": " ".join(subscription.problem for subscription in self._inputs).strip()
+            or "connected",
         }

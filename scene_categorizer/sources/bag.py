@@ -14,7 +14,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from scene_categorizer.base import files
 from scene_categorizer.base.errors import FrameError, SceneError
-from scene_categorizer.base.types import When
+from scene_categorizer.base.types import MessageTime
 from scene_categorizer.perception import messages
 from scene_categorizer.perception.frame import Frame
 from scene_categorizer.sources import topics as choosing
@@ -44,7 +44,7 @@ class Bag(Recording):
             self.length = self._topics[camera].count
             for stored in self._read({camera, gps, speed}):
                 message = self._deserialise(stored)
-                when = When(messages.stamp_of(message), stored.logged * 1e-9)
+                when = MessageTime(messages.stamp_of(message), stored.logged * 1e-9)
                 if stored.topic == camera:
                     if message and not when.stamp:
                         self.note(messages.UNSTAMPED_NOTE)

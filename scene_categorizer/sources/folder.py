@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scene_categorizer.base.errors import FrameError, SceneError
-from scene_categorizer.base.types import When
+from scene_categorizer.base.types import MessageTime
 from scene_categorizer.sources.pictures import picture_frame
 from scene_categorizer.sources.recording import Picture, Recording
 
@@ -21,7 +21,7 @@ class Folder(Recording):
     def pictures(self) -> Iterator[Picture]:
         """See `Recording`."""
         for index, part in enumerate(self._parts):
-            when = When(0, index / self._fps)
+            when = MessageTime(0, index / self._fps)
             try:
                 yield Picture(when, picture_frame(part))
             except (SceneError, OSError) as error:

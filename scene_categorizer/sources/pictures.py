@@ -9,7 +9,7 @@ from scene_categorizer.base.types import Pixels
 from scene_categorizer.perception.decode import decode
 from scene_categorizer.perception.depth import BitDepth
 from scene_categorizer.perception.frame import Frame
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".ppm", ".pgm", ".tif", ".tiff"}
 LIMIT_MB = 500
@@ -43,9 +43,9 @@ def picture_frame(path: Path) -> Frame:
     return Frame(files.read(path, "picture", LIMIT_MB), compressed=True)
 
 
-def read_picture(path: Path, view: View) -> Pixels:
+def read_picture(path: Path, transform: ResizeTransform) -> Pixels:
     """A file as RGB at the view's size."""
     try:
-        return BitDepth().to_bytes(decode(picture_frame(path), view))
+        return BitDepth().to_bytes(decode(picture_frame(path), transform))
     except FrameError as error:
         raise FrameError(f"{path}: {error}") from None

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scene_categorizer.base.errors import FrameError
-from scene_categorizer.base.types import Fix, When
+from scene_categorizer.base.types import Fix, MessageTime
 from scene_categorizer.perception.frame import Frame, VideoFrame
 
 
 class Picture(NamedTuple):
     """A camera's message, or why it can't be read."""
 
-    when: When
+    when: MessageTime
     frame: Frame | VideoFrame | FrameError
 
 
@@ -37,8 +37,8 @@ class Recording(ABC):
         self.notes: list[str] = []
         self.damage: list[str] = []
         """Why the pictures are only part of what was recorded."""
-        self.fixes: list[tuple[When, Fix | None]] = []
-        self.speeds: list[tuple[When, float]] = []
+        self.fixes: list[tuple[MessageTime, Fix | None]] = []
+        self.speeds: list[tuple[MessageTime, float]] = []
 
     @abstractmethod
     def pictures(self) -> Iterator[Picture]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import av
 
 from scene_categorizer.base.errors import FrameError, SceneError, first_line
-from scene_categorizer.base.types import When
+from scene_categorizer.base.types import MessageTime
 from scene_categorizer.perception.video import DECODER_OPTIONS, planes
 from scene_categorizer.sources.recording import Picture, Recording
 
@@ -48,14 +48,14 @@ class Video(Recording):
                     frames = packet.decode()
                 except av.FFmpegError as error:
                     yield Picture(
-                        When(0, time),
+                        MessageTime(0, time),
                         FrameError(f"A video frame is damaged ({first_line(error)})."),
                     )
                     continue
                 for frame in frames:
                     time = time + period if frame.time is None else frame.time
                     first = time if first is None else first
-                    yield Picture(When(0, time), planes(frame))
+                    yield Picture(MessageTime(0, time), planes(frame))
         except av.FFmpegError as error:
             self.damage.append(f"{self.path.name} is damaged ({error.strerror})")
         declared = (

@@ -8,26 +8,28 @@ import numpy as np
 from numpy.random import Generator
 
 from scene_categorizer.base.types import Pixels, Plane
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.sources.pictures import read_picture
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom as shares of the picture; a mirrored box has left above right."""
 
 
-def load(path: Path, view: View) -> Pixels:
+def load(path: Path, transform: ResizeTransform) -> Pixels:
     """A picture with enough spare pixels to crop from."""
-    return read_picture(path, View(view.width * 12 // 7, view.height * 27 // 16))
+    return read_picture(
+        path, ResizeTransform(transform.width * 12 // 7, transform.height * 27 // 16)
+    )
 
 
-def reframe(picture: Pixels, view: View, random: Generator) -> tuple[Pixels, Box]:
+def reframe(picture: Pixels, transform: ResizeTransform, random: Generator) -> tuple[Pixels, Box]:
     """Another field of view, aspect ratio and side of the road."""
     width, height = random.uniform(0.65, 1, 2) if random.random() < 0.75 else (1.0, 1.0)
     if random.random() < 0.2:
         width, height = random.uniform(0.85, 1), random.uniform(0.48, 0.7)
     left, top = (1 - width) * random.random(), (1 - height) * random.beta(2, 2)
     crop = (top, 1 - left - width, 1 - top - height, left)
-    small = View(view.width, view.height, crop=crop).shrink(picture)
+    small = ResizeTransform(transform.width, transform.height, crop=crop).shrink(picture)
     if random.random() < 0.5:
         return np.ascontiguousarray(small[:, ::-1]), (left + width, top, left, top + height)
     return small, (left, top, left + width, top + height)

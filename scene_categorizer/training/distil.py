@@ -14,11 +14,19 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from scene_categorizer.base import files
 from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.progress import tracked
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.sources.dataset import Example
 from scene_categorizer.training import augment, objectives, teacher
 from scene_categorizer.training.device import pick_device
-from scene_categorizer.training.network import CHANNELS, GRID, HEIGHT, LATENT, VIEW, WIDTH, Network
+from scene_categorizer.training.network import (
+    CHANNELS,
+    GRID,
+    HEIGHT,
+    LATENT,
+    TRANSFORM,
+    WIDTH,
+    Network,
+)
 from scene_categorizer.training.targets import Labels, Targets, balanced, head_loss, make_targets
 from scene_categorizer.training.vae import Decoder
 
@@ -73,7 +81,7 @@ def _components(rows: Tensor, count: int) -> Tensor:
     return torch.cat([(part.float() - some.mean(0)) @ basis for part in rows.split(512)])
 
 
-class _Lessons:
+class DistillationDataset:
     """The pictures in memory, with everything that they should teach."""
 
     def __init__(self, examples: Sequence[Example], categories: list[str], landmarks: list[str]):
@@ -84,7 +92,7 @@ class _Lessons:
         )
         self._whole = _components(seen[:, 0], _WHOLE)
         self._cells = _components(seen[:, 1:], _CELL).transpose(1, 2).unflatten(2, teacher.GRID)
-        self._pictures = list(in_order(lambda path: augment.load(path, VIEW), paths))
+        self._pictures = list(in_order(lambda path: augment.load(path, TRANSFORM), paths))
         # Small sources are drawn more often: they are the only other cameras and countries.
         _, source, sizes = np.unique(
             [e.source for e in examples], return_inverse=True, return_counts=True
@@ -93,9 +101,11 @@ class _Lessons:
 
     def batch(self, rows: Tensor, random: np.random.Generator) -> tuple[Tensor, ...]:
         """`Student.forward`'s arguments, with the targets spread out at the end."""
-        framed = [augment.reframe(self._pictures[row], VIEW, random) for row in rows.tolist()]
+        framed = [augment.reframe(self._pictures[row], TRANSFORM, random) for row in rows.tolist()]
         styled = np.stack([augment.restyle(picture, random) for picture, _ in framed])
-        plain = np.stack([View(WIDTH // 4, HEIGHT // 4).shrink(picture) for picture, _ in framed])
+        plain = np.stack(
+            [ResizeTransform(WIDTH // 4, HEIGHT // 4).shrink(picture) for picture, _ in framed]
+        )
         warp = torch.tensor(
             [
                 [[x1 - x0, 0, x0 + x1 - 1], [0, y1 - y0, y0 + y1 - 1]]
@@ -129,7 +139,7 @@ def distil(
     """Train from the ImageNet trunk. Run again after an interruption, it resumes."""
     torch.manual_seed(seed)
     device = pick_device()
-    lessons = _Lessons(examples, categories, landmarks)
+    dataset = DistillationDataset(examples, categories, landmarks)
     student = Student(len(categories), len(landmarks), pretrained=True)
     student.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
@@ -150,13 +160,13 @@ def distil(
     for epoch in range(done, epochs):
         random = np.random.default_rng([seed, epoch])
         torch.manual_seed(int(random.integers(2**31)))
-        order = torch.multinomial(lessons.weights, steps * _BATCH, replacement=True).split(_BATCH)
+        order = torch.multinomial(dataset.weights, steps * _BATCH, replacement=True).split(_BATCH)
         total = 0.0
         for step, rows in enumerate(tracked(order, f"Epoch {epoch + 1}"), epoch * steps + 1):
             for group in optimiser.param_groups:
                 group["lr"] = 1.5e-3 * min(step / steps, 1) * (1.01 - step / (epochs * steps))
             styled, plain, whole, cells, *targets = (
-                x.to(device) for x in lessons.batch(rows, random)
+                x.to(device) for x in dataset.batch(rows, random)
             )
             loss = student(styled, plain, Targets(*targets), whole, cells)
             optimiser.zero_grad()
@@ -170,4 +180,4 @@ def distil(
             torch.save({**state, "epochs": epoch + 1}, draft)
         say(f"Epoch {epoch + 1} of {epochs}: loss {total / steps:.3f}")
     student.load_state_dict(average.module.state_dict())
-    return student.cpu().eval(), lessons.targets
+    return student.cpu().eval(), dataset.targets

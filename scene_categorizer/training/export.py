@@ -18,13 +18,13 @@ from scene_categorizer.base import files
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.inference.cpu import CpuEngine
 from scene_categorizer.inference.model import (
-    CARD_KEY,
     DECODER_KEY,
     INPUT,
+    METADATA_KEY,
     OUTPUTS,
     Calibration,
-    Card,
     ModelFile,
+    ModelMetadata,
 )
 from scene_categorizer.training.network import (
     ARCHITECTURE,
@@ -92,13 +92,13 @@ def decoder_graph(decoder: nn.Module) -> bytes:
     return bytes(proto.SerializeToString())
 
 
-def save(trained: Trained, path: Path) -> Card:
+def save(trained: Trained, path: Path) -> ModelMetadata:
     """Write the model file, and give its metadata."""
     network = copy.deepcopy(trained.network)
     fold_batch_norms(network)
     proto = to_onnx(network, torch.zeros(1, HEIGHT, WIDTH, 3, dtype=torch.uint8), INPUT, OUTPUTS)
     features = next(n.input[0] for n in proto.graph.node if n.op_type == "GlobalAveragePool")
-    card = Card(
+    metadata = ModelMetadata(
         ARCHITECTURE,
         WIDTH,
         HEIGHT,
@@ -109,18 +109,18 @@ def save(trained: Trained, path: Path) -> Card:
     )
     attached = {DECODER_KEY: trained.decoder, _MEMORY_KEY: trained.memory.half().numpy().tobytes()}
     encoded = {key: base64.b64encode(value).decode() for key, value in attached.items()}
-    helper.set_model_props(proto, {CARD_KEY: card.to_json(), **encoded})
+    helper.set_model_props(proto, {METADATA_KEY: metadata.to_json(), **encoded})
     files.write(path, proto.SerializeToString())
-    return card
+    return metadata
 
 
 def load(model: ModelFile) -> Trained:
     """Read a model file back into torch, with nothing downloaded."""
     engine = CpuEngine(model)
-    card = engine.card
-    if card.architecture != ARCHITECTURE:
-        raise SceneError(f"{model.path} is a {card.architecture}; start from a {ARCHITECTURE}.")
-    network = Network(len(card.categories), len(card.landmarks)).eval()
+    metadata = engine.metadata
+    if metadata.architecture != ARCHITECTURE:
+        raise SceneError(f"{model.path} is a {metadata.architecture}; start from a {ARCHITECTURE}.")
+    network = Network(len(metadata.categories), len(metadata.landmarks)).eval()
     fold_batch_norms(network)
     weights = {
         weight.name.removesuffix(_STORED): torch.tensor(numpy_helper.to_array(weight)).float()
@@ -131,9 +131,9 @@ def load(model: ModelFile) -> Trained:
     memory = np.frombuffer(engine.attachment(_MEMORY_KEY), np.float16).reshape(-1, HIDDEN)
     return Trained(
         network,
-        card.categories,
-        card.landmarks,
-        card.calibration,
+        metadata.categories,
+        metadata.landmarks,
+        metadata.calibration,
         engine.attachment(DECODER_KEY),
         torch.tensor(memory).float(),
     )

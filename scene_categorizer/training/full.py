@@ -12,7 +12,7 @@ from scene_categorizer.training.calibrate import HeldOut, calibrate, prototypes
 from scene_categorizer.training.distil import distil
 from scene_categorizer.training.export import Trained, decoder_graph
 from scene_categorizer.training.heads import remember
-from scene_categorizer.training.network import VIEW, Encoded, Network
+from scene_categorizer.training.network import TRANSFORM, Encoded, Network
 from scene_categorizer.training.plan import Plan
 
 _PROTOTYPES = 128
@@ -41,5 +41,5 @@ def train_whole(
 
 def _encoded(network: Network, examples: Sequence[Example]) -> Iterator[Encoded]:
     for start in range(0, len(examples), 32):
-        batch = in_order(lambda e: read_picture(e.path, VIEW), examples[start : start + 32])
+        batch = in_order(lambda e: read_picture(e.path, TRANSFORM), examples[start : start + 32])
         yield network.encode(torch.from_numpy(np.stack(list(batch))))

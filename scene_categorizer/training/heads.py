@@ -17,7 +17,7 @@ from scene_categorizer.training import augment
 from scene_categorizer.training.calibrate import HeldOut, calibrate, prototypes
 from scene_categorizer.training.device import single_threaded
 from scene_categorizer.training.export import Trained
-from scene_categorizer.training.network import VIEW, Encoded, Fusing, Heads, Network
+from scene_categorizer.training.network import TRANSFORM, Encoded, Heads, Neck, Network
 from scene_categorizer.training.plan import Plan
 from scene_categorizer.training.targets import Labels, Targets, balanced, head_loss, make_targets
 
@@ -41,9 +41,12 @@ class Views:
         @torch.no_grad()
         def encode(row: int) -> list[Tensor]:
             path, random = examples[row].path, np.random.default_rng([seed, row])
-            large = augment.load(path, VIEW)
-            framed = (augment.reframe(large, VIEW, random)[0] for _ in range(self.count - 1))
-            pictures = [read_picture(path, VIEW), *(augment.restyle(p, random) for p in framed)]
+            large = augment.load(path, TRANSFORM)
+            framed = (augment.reframe(large, TRANSFORM, random)[0] for _ in range(self.count - 1))
+            pictures = [
+                read_picture(path, TRANSFORM),
+                *(augment.restyle(p, random) for p in framed),
+            ]
             return [part.half() for part in network.encode(torch.from_numpy(np.stack(pictures)))]
 
         encoded = tracked(in_order(encode, range(len(examples))), "Encoding", len(examples))
@@ -98,7 +101,7 @@ def _fit(plan: Plan, start: Trained, views: Views, learn: Array) -> tuple[Networ
         added = prototypes(network.direction(familiar[:, 0]), _PROTOTYPES // 8)
         network.prototypes = torch.cat([network.prototypes, added], 1)
     else:
-        network.fusing = Fusing()
+        network.fusing = Neck()
         network.centre = familiar.mean((0, 1))
         network.prototypes = prototypes(network.direction(familiar.mean(1)), _PROTOTYPES)
     learning = nn.ModuleList([network.heads] if plan.keeps else [network.heads, network.fusing])

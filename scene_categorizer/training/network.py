@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 
 TRUNK = "mobilenetv4_conv_small.e2400_r224_in1k"
 ARCHITECTURE = "mobilenetv4_conv_small-dipvae128-netvlad8x64"
 WIDTH, HEIGHT = 224, 128
-VIEW = View(WIDTH, HEIGHT)
+TRANSFORM = ResizeTransform(WIDTH, HEIGHT)
 CHANNELS = 960
 GRID = (HEIGHT // 32, WIDTH // 32)
 LATENT = 128
@@ -106,7 +106,7 @@ class Heads(nn.Module):
         return Logits(*(head(hidden) for head in self.children()))
 
 
-class Fusing(nn.Module):
+class Neck(nn.Module):
     """NetVLAD beside the scene features and the latent, through one fully connected layer."""
 
     def __init__(self) -> None:
@@ -140,7 +140,7 @@ class Network(nn.Module):
         super().__init__()
         self.trunk = Trunk(pretrained)
         self.latent = Latent()
-        self.fusing = Fusing()
+        self.fusing = Neck()
         self.heads = Heads(categories, landmarks)
         self.register_buffer("centre", torch.zeros(CHANNELS))
         self.register_buffer("prototypes", torch.zeros(CHANNELS, 1))

@@ -9,7 +9,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.names import respell
 from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN
-from scene_categorizer.inference.model import Card
+from scene_categorizer.inference.model import ModelMetadata
 from scene_categorizer.reporting.metrics import Array
 from scene_categorizer.sources.dataset import Example
 
@@ -34,7 +34,7 @@ class Plan:
 
 
 def make_plan(
-    listed: list[Example], start: Card, keep: bool | None, only: list[str] | None
+    listed: list[Example], start: ModelMetadata, keep: bool | None, only: list[str] | None
 ) -> Plan:
     """Unless told, the starting model's classes stay if the data names no others.
 

@@ -17,14 +17,14 @@ from scene_categorizer.base.types import Pixels
 from scene_categorizer.perception.decode import decode
 from scene_categorizer.perception.drawing import to_jpeg
 from scene_categorizer.perception.frame import Frame
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.replay.job import Job
 from scene_categorizer.replay.sampling import read_samples
 from scene_categorizer.reporting import page
 from scene_categorizer.reporting.metrics import Array, runs
 from scene_categorizer.reporting.page import tag
 from scene_categorizer.sources.pictures import find_pictures, read_picture
-from scene_categorizer.training.judges import Judge
+from scene_categorizer.training.labelers import Labeler
 
 MARK = "model-labelled"
 _SHOWN = 2000
@@ -40,26 +40,28 @@ class _Row(NamedTuple):
     picture: Path | bytes
 
 
-def label_pictures(folder: Path, out: Path, judge: Judge) -> int:
+def label_pictures(folder: Path, out: Path, labeler: Labeler) -> int:
     """Write a `labels.csv` for `train`, and give its number of rows."""
     paths = find_pictures(folder)
-    pictures = in_order(lambda path: read_picture(path, judge.view), paths)
+    pictures = in_order(lambda path: read_picture(path, labeler.transform), paths)
     rows = [
         _Row(
             (os.path.relpath(path.resolve(), out.resolve().parent),),
-            *_best(shares, judge),
+            *_best(shares, labeler),
             path,
         )
-        for path, shares in zip(paths, _judged(pictures, len(paths), judge), strict=True)
+        for path, shares in zip(paths, _probabilities(pictures, len(paths), labeler), strict=True)
     ]
-    return _write(out, ("file",), rows, judge)
+    return _write(out, ("file",), rows, labeler)
 
 
-def label_recording(job: Job, out: Path, judge: Judge) -> int:
+def label_recording(job: Job, out: Path, labeler: Labeler) -> int:
     """Write a recording's labels file, and give its number of stretches."""
     samples, end = read_samples(job, _SAMPLE_S)
-    pictures = (decode(Frame(sample.jpeg, compressed=True), judge.view) for sample in samples)
-    shares = _judged(pictures, len(samples), judge)
+    pictures = (
+        decode(Frame(sample.jpeg, compressed=True), labeler.transform) for sample in samples
+    )
+    shares = _probabilities(pictures, len(samples), labeler)
     padded = np.vstack([shares[:1], shares, shares[-1:]])
     smooth = (padded[:-2] + padded[1:-1] + padded[2:]) / 3
     edges = [round(sample.time, 3) for sample in samples] + [round(end + 1e-3, 3)]
@@ -69,9 +71,9 @@ def label_recording(job: Job, out: Path, judge: Judge) -> int:
             stop = min(start + _LONGEST_STRETCH, last)
             jpeg = samples[(start + stop) // 2].jpeg
             rows.append(
-                _Row((edges[start], edges[stop]), *_best(smooth[start:stop].mean(0), judge), jpeg)
+                _Row((edges[start], edges[stop]), *_best(smooth[start:stop].mean(0), labeler), jpeg)
             )
-    return _write(out, ("start_s", "end_s"), rows, judge)
+    return _write(out, ("start_s", "end_s"), rows, labeler)
 
 
 def refuse_to_overwrite(out: Path) -> None:
@@ -88,25 +90,27 @@ def page_for(out: Path) -> Path:
     return out.with_name(f"{out.name.removesuffix('.csv')}.html")
 
 
-def _judged(pictures: Iterable[Pixels], count: int, judge: Judge) -> Array:
+def _probabilities(pictures: Iterable[Pixels], count: int, labeler: Labeler) -> Array:
     taken = iter(tracked(pictures, "Labelling", count))
-    return np.vstack([judge(batch) for batch in iter(lambda: list(islice(taken, _BATCH)), [])])
+    return np.vstack([labeler(batch) for batch in iter(lambda: list(islice(taken, _BATCH)), [])])
 
 
-def _best(shares: Array, judge: Judge) -> tuple[str, float]:
-    return judge.names[int(shares.argmax())] if shares.any() else "", round(float(shares.max()), 3)
+def _best(shares: Array, labeler: Labeler) -> tuple[str, float]:
+    return labeler.names[int(shares.argmax())] if shares.any() else "", round(
+        float(shares.max()), 3
+    )
 
 
-def _thumbnail(picture: Path | bytes, view: View) -> bytes:
-    return picture if isinstance(picture, bytes) else to_jpeg(read_picture(picture, view))
+def _thumbnail(picture: Path | bytes, transform: ResizeTransform) -> bytes:
+    return picture if isinstance(picture, bytes) else to_jpeg(read_picture(picture, transform))
 
 
-def _write(out: Path, keys: tuple[str, ...], rows: list[_Row], judge: Judge) -> int:
+def _write(out: Path, keys: tuple[str, ...], rows: list[_Row], labeler: Labeler) -> int:
     header = (*keys, "category", "confidence", "labelled_by")
     table = [(*row.cells, row.category, row.confidence, MARK) for row in rows]
     figures = [
         page.figure(
-            _thumbnail(rows[index].picture, judge.view),
+            _thumbnail(rows[index].picture, labeler.transform),
             tag("select", data_row=index),
             f" {rows[index].confidence:.2f}  {' to '.join(map(str, rows[index].cells))}",
         )
@@ -117,7 +121,7 @@ def _write(out: Path, keys: tuple[str, ...], rows: list[_Row], judge: Judge) -> 
         "name": out.name,
         "header": header,
         "rows": cells,
-        "classes": ["", *map(to_cell, judge.names)],
+        "classes": ["", *map(to_cell, labeler.names)],
     }
     advice = f"{len(rows)} {MARK} rows; {len(figures)} are shown, the most doubtful first. "
     body = tag("p", advice, tag("button", f"Save {out.name}", id="save")), page.gallery(figures)

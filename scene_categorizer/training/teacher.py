@@ -14,12 +14,12 @@ from scene_categorizer.base import files
 from scene_categorizer.base.errors import SceneError, first_line, need
 from scene_categorizer.base.progress import tracked
 from scene_categorizer.base.types import Floats, Pixels
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.sources.pictures import read_picture
 from scene_categorizer.training.device import fast_float, pick_device
 
 NAME = "google/siglip2-base-patch16-224"
-VIEW = View(224, 160)
+TRANSFORM = ResizeTransform(224, 160)
 GRID = (5, 7)
 _BATCH = 16
 
@@ -43,13 +43,13 @@ class Teacher:
 
     @torch.inference_mode()
     def __call__(self, pictures: Sequence[Pixels]) -> NDArray[np.float16]:
-        """For each picture of `VIEW`'s size, a row for the whole, then one for each cell."""
+        """For each picture of `TRANSFORM`'s size, a row for the whole, then one for each cell."""
         pixels = torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 127.5 - 1
         out = self._model(
             pixel_values=pixels.to(self._device, self._float), interpolate_pos_encoding=True
         )
         patches = (
-            out.last_hidden_state.float().transpose(1, 2).unflatten(2, (VIEW.height // 16, -1))
+            out.last_hidden_state.float().transpose(1, 2).unflatten(2, (TRANSFORM.height // 16, -1))
         )
         cells = torch.nn.functional.adaptive_avg_pool2d(patches, GRID).flatten(2).transpose(1, 2)
         return torch.cat([out.pooler_output.float()[:, None], cells], 1).half().cpu().numpy()
@@ -57,14 +57,17 @@ class Teacher:
 
 def cached_features(paths: Sequence[Path]) -> NDArray[np.float16]:
     """`Teacher`'s answer for each file, computed once for each teacher and content."""
-    folder = files.cache_folder("teacher") / f"{NAME.replace('/', '-')}-{VIEW.width}x{VIEW.height}"
+    folder = (
+        files.cache_folder("teacher")
+        / f"{NAME.replace('/', '-')}-{TRANSFORM.width}x{TRANSFORM.height}"
+    )
     slots = [folder / f"{hashlib.sha256(p.read_bytes()).hexdigest()[:32]}.npy" for p in paths]
     missing = [(path, slot) for path, slot in zip(paths, slots, strict=True) if not slot.exists()]
     if missing:
         teacher = Teacher()
         for start in tracked(range(0, len(missing), _BATCH), "Asking the teacher"):
             batch = missing[start : start + _BATCH]
-            answers = teacher([read_picture(path, VIEW) for path, _ in batch])
+            answers = teacher([read_picture(path, TRANSFORM) for path, _ in batch])
             for (_, slot), answer in zip(batch, answers, strict=True):
                 content = io.BytesIO()
                 np.save(content, answer)

@@ -15,7 +15,7 @@ from scene_categorizer.perception.answer import answer
 from scene_categorizer.replay.job import Job
 from scene_categorizer.replay.sampling import labelled_examples
 from scene_categorizer.reporting.evaluation import evaluate
-from scene_categorizer.reporting.metrics import Figures
+from scene_categorizer.reporting.metrics import Metrics
 from scene_categorizer.sources.dataset import Example, is_dataset, read_dataset
 from scene_categorizer.training import export
 from scene_categorizer.training.full import train_whole
@@ -39,7 +39,7 @@ def train(
     parameters: Parameters,
     recipe: Recipe,
     say: Callable[[str], None],
-) -> Figures:
+) -> Metrics:
     """Write the model, and give its figures on the pictures that were held out."""
     start = ModelFile(parameters.model)
     with tempfile.TemporaryDirectory(prefix="scene_categorizer_") as scratch:
@@ -52,7 +52,7 @@ def train(
                 else labelled_examples(Job(path, parameters), folder)
             )
         keep = False if recipe.epochs else recipe.keep
-        plan = make_plan(examples, CpuEngine(start).card, keep, recipe.landmarks)
+        plan = make_plan(examples, CpuEngine(start).metadata, keep, recipe.landmarks)
         say(
             f"{'Adapting' if plan.keeps else 'Learning'} {', '.join(plan.categories)} "
             f"from {len(plan.examples)} pictures."
@@ -63,7 +63,7 @@ def train(
             trained, held = train_whole(plan, recipe.epochs, recipe.seed, say)
         else:
             trained, held = train_heads(plan, export.load(start), recipe.seed)
-    card = export.save(trained, out)
+    metadata = export.save(trained, out)
     rows = zip(held.category.numpy(), held.landmark.numpy(), held.cues.numpy(), strict=True)
-    answers = [answer(Outputs(*row, np.zeros(0, np.float32)), card, "") for row in rows]
-    return evaluate(held.examples, answers, card)
+    answers = [answer(Outputs(*row, np.zeros(0, np.float32)), metadata, "") for row in rows]
+    return evaluate(held.examples, answers, metadata)

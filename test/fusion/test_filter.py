@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scene_categorizer.base.parameters import Fusion
-from scene_categorizer.base.types import Fix, Observation, When
+from scene_categorizer.base.types import Fix, MessageTime, Observation
 from scene_categorizer.fusion.filter import SceneFilter
 
 NAMES = ("urban", "suburban", "rural", "motorway", "tunnel", "car_park")
@@ -56,15 +56,15 @@ class Everywhere:
 
 def run(camera, seconds, gps=None, rate=10, zone=None, speed=None, stamp=lambda t: 100 + t):
     """The scene after each frame, by time."""
-    fusing, scenes = SceneFilter(Fusion(), zone and Everywhere(zone)), {}
+    scene_filter, scenes = SceneFilter(Fusion(), zone and Everywhere(zone)), {}
     for index in range(round(seconds * rate)):
         t = round(index / rate, 6)
         if gps:
-            fusing.add_fix(When(1e9 + t, t), gps(t))
+            scene_filter.add_fix(MessageTime(1e9 + t, t), gps(t))
         if speed is not None:
-            fusing.add_speed(When(0, t), speed)
-        fusing.add_observation("front", When(stamp(t), t), camera(t))
-        scenes[t] = fusing.scene(t)
+            scene_filter.add_speed(MessageTime(0, t), speed)
+        scene_filter.add_observation("front", MessageTime(stamp(t), t), camera(t))
+        scenes[t] = scene_filter.scene(t)
     return scenes
 
 
@@ -147,11 +147,13 @@ def test_black_frames_keep_the_category_then_go_stale_and_it_returns_at_once():
 
 @pytest.mark.parametrize(("rate", "fresh", "stale"), [(10, 0.75, 0.85), (1, 2.4, 2.6)])
 def test_silence_goes_stale_by_time_or_by_frame_periods(rate, fresh, stale):
-    fusing = SceneFilter(Fusion())
-    assert fusing.scene(0).stale
+    scene_filter = SceneFilter(Fusion())
+    assert scene_filter.scene(0).stale
     for index in range(5):
-        fusing.add_observation("", When(100 + index / rate, index / rate), view("urban"))
-    assert [fusing.scene(4 / rate + wait).stale for wait in (fresh, stale)] == [False, True]
+        scene_filter.add_observation(
+            "", MessageTime(100 + index / rate, index / rate), view("urban")
+        )
+    assert [scene_filter.scene(4 / rate + wait).stale for wait in (fresh, stale)] == [False, True]
 
 
 def test_after_a_long_gap_the_old_belief_is_gone():
@@ -217,11 +219,15 @@ def test_a_zone_settles_alternating_pictures(zone, period):
 
 
 @pytest.mark.parametrize(
-    ("zone", "seen"), [("urban", "rural"), ("rural", "urban"), ("car_park", "motorway")]
+    ("zone", "observation"), [("urban", "rural"), ("rural", "urban"), ("car_park", "motorway")]
 )
-def test_a_sure_camera_overrules_a_wrong_zone(zone, seen):
+def test_a_sure_camera_overrules_a_wrong_zone(zone, observation):
     assert (
-        first(run(lambda t: view(zone if t < 20 else seen), 40, moving(5), zone=zone), seen, 20)
+        first(
+            run(lambda t: view(zone if t < 20 else observation), 40, moving(5), zone=zone),
+            observation,
+            20,
+        )
         <= 8
     )
 
@@ -238,21 +244,21 @@ def test_two_cameras_share_one_budget_though_their_clocks_differ():
     def camera(t):
         return view("urban" if t < 10 else "rural")
 
-    fusing, scenes = SceneFilter(Fusion()), {}
+    scene_filter, scenes = SceneFilter(Fusion()), {}
     for t in (np.arange(150) / 10).tolist():
-        fusing.add_observation("front", When(1000 + t, t), camera(t))
-        fusing.add_observation("rear", When(5 + t, t + 0.01), camera(t))
-        scenes[t] = fusing.scene(t + 0.01)
+        scene_filter.add_observation("front", MessageTime(1000 + t, t), camera(t))
+        scene_filter.add_observation("rear", MessageTime(5 + t, t + 0.01), camera(t))
+        scenes[t] = scene_filter.scene(t + 0.01)
     assert first(scenes, "rural") == pytest.approx(first(run(camera, 15), "rural"), abs=0.11)
 
 
 def test_a_camera_with_other_classes_is_left_out_until_it_is_alone():
-    fusing, other = SceneFilter(Fusion()), view("pit", names=("pit", "yard"))
-    fusing.add_observation("a", When(1, 0), view("urban"))
-    fusing.add_observation("b", When(1, 0.1), other)
-    assert (fusing.scene(0.1).category, fusing.ignored_camera) == ("urban", "b")
-    fusing.add_observation("b", When(3, 2), other)
-    assert fusing.scene(2).class_names == ("pit", "yard", "unknown")
+    scene_filter, other = SceneFilter(Fusion()), view("pit", names=("pit", "yard"))
+    scene_filter.add_observation("a", MessageTime(1, 0), view("urban"))
+    scene_filter.add_observation("b", MessageTime(1, 0.1), other)
+    assert (scene_filter.scene(0.1).category, scene_filter.ignored_camera) == ("urban", "b")
+    scene_filter.add_observation("b", MessageTime(3, 2), other)
+    assert scene_filter.scene(2).class_names == ("pit", "yard", "unknown")
 
 
 def test_a_looping_bag_starts_afresh():
@@ -293,15 +299,15 @@ fixes = st.none() | st.builds(
     )
 )
 def test_probabilities_stay_finite_and_sum_to_one(events):
-    fusing = SceneFilter(Fusion(), Everywhere("rural"))
+    scene_filter = SceneFilter(Fusion(), Everywhere("rural"))
     for stamp, arrival, shares, score, fix, speed, camera in events:
-        when, seen = When(stamp, arrival), view("urban")
-        seen.probabilities, seen.unknown_score = shares, score
-        fusing.add_fix(when, fix)
-        fusing.add_speed(when, speed)
-        fusing.add_observation(camera, when, seen)
-        assert sum(fusing.scene(arrival).probabilities) == pytest.approx(1)
-        assert min(fusing.scene(arrival).probabilities) >= 0
+        when, observation = MessageTime(stamp, arrival), view("urban")
+        observation.probabilities, observation.unknown_score = shares, score
+        scene_filter.add_fix(when, fix)
+        scene_filter.add_speed(when, speed)
+        scene_filter.add_observation(camera, when, observation)
+        assert sum(scene_filter.scene(arrival).probabilities) == pytest.approx(1)
+        assert min(scene_filter.scene(arrival).probabilities) >= 0
 
 
 @settings(max_examples=40)

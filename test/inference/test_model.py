@@ -5,12 +5,12 @@ import onnx
 import pytest
 
 from scene_categorizer import Categorizer, SceneError
-from scene_categorizer.inference.model import CARD_KEY, SHIPPED, Card
+from scene_categorizer.inference.model import METADATA_KEY, SHIPPED, ModelMetadata
 
 
 def altered(path, change):
     proto = onnx.load(SHIPPED)
-    entry = next(entry for entry in proto.metadata_props if entry.key == CARD_KEY)
+    entry = next(entry for entry in proto.metadata_props if entry.key == METADATA_KEY)
     entry.value = json.dumps(json.loads(entry.value) | change)
     onnx.save(proto, path)
     return path
@@ -63,6 +63,8 @@ def test_a_model_cannot_make_us_read_another_file(tmp_path, monkeypatch):
 
 
 def test_a_class_may_be_named_like_the_external_data_key(categorizer):
-    card = replace(categorizer.card, categories=["allocation", *categorizer.card.categories[1:]])
-    assert "location" not in card.to_json()
-    assert Card.from_json(card.to_json(), SHIPPED) == card
+    metadata = replace(
+        categorizer.metadata, categories=["allocation", *categorizer.metadata.categories[1:]]
+    )
+    assert "location" not in metadata.to_json()
+    assert ModelMetadata.from_json(metadata.to_json(), SHIPPED) == metadata

@@ -42,13 +42,13 @@ def test_with_no_gpu_tensorrt_is_refused_and_auto_says_why():
 
 @pytest.mark.full_install
 def test_the_half_graph_gives_the_same_answer_and_keeps_norms_in_float32(categorizer):
-    half = half_precision(categorizer.model.content, categorizer.card.features)
+    half = half_precision(categorizer.model.content, categorizer.metadata.features)
     graph = onnx.shape_inference.infer_shapes(onnx.load_from_string(half), strict_mode=True).graph
     kinds = {value.name: value.type.tensor_type.elem_type for value in graph.value_info}
     in_half = {n.op_type for n in graph.node if kinds.get(n.output[0]) == onnx.TensorProto.FLOAT16}
     assert in_half == {"Cast", "Transpose", "Conv", "Relu", "Add"}
     assert [n.op_type for n in graph.node if INPUT in n.input] == ["Cast"]
-    picture = categorizer.view.shrink(town())
+    picture = categorizer.transform.shrink(town())
     logits = open_session(half, SHIPPED).run(["category"], {INPUT: picture[None]})[0][0]
     assert logits == pytest.approx(categorizer.backend.cpu.run(picture).category, abs=0.1)
 
@@ -160,8 +160,8 @@ def test_each_picture_goes_up_and_its_own_answer_comes_back(gpu, categorizer, ca
     on_gpu = Categorizer(backend="tensorrt")
     assert launch in on_gpu.backend.engine.description
     answers = [on_gpu(picture) for picture in (town(), country())]
-    for seen, picture in zip(answers, (town(), country()), strict=True):
-        assert (seen.descriptor == categorizer(picture).descriptor).all()
+    for observation, picture in zip(answers, (town(), country()), strict=True):
+        assert (observation.descriptor == categorizer(picture).descriptor).all()
 
 
 def test_the_cache_is_keyed_and_mends_itself(gpu, own_cache, tmp_path):

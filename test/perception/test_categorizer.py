@@ -5,7 +5,7 @@ import pytest
 from scene_categorizer import SceneError
 from scene_categorizer.perception.decode import decode
 from scene_categorizer.perception.depth import BitDepth
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.reporting.evaluation import evaluate
 from scene_categorizer.sources.pictures import read_picture
 from support.bags import town
@@ -15,17 +15,22 @@ NOISE = np.random.default_rng(0).normal(0, 5, (360, 640, 3))
 
 
 def test_the_answer_is_the_same_however_the_array_is_laid_out(categorizer):
-    seen = categorizer(town())
-    assert (seen.category, seen.usable, seen.unknown, seen.descriptor.shape) == (
+    observation = categorizer(town())
+    assert (
+        observation.category,
+        observation.usable,
+        observation.unknown,
+        observation.descriptor.shape,
+    ) == (
         "urban",
         True,
         False,
         (128,),
     )
-    assert sum(seen.probabilities) == pytest.approx(1)
+    assert sum(observation.probabilities) == pytest.approx(1)
     rgba = cv2.cvtColor(town(), cv2.COLOR_RGB2RGBA)
     for layout in (town()[..., ::-1].copy()[..., ::-1], np.asfortranarray(town()), rgba[..., :3]):
-        assert categorizer(layout).confidence == seen.confidence
+        assert categorizer(layout).confidence == observation.confidence
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 5000), (2160, 3840)])
@@ -51,17 +56,25 @@ def test_other_arrays_are_refused(categorizer, wrong):
     ids=["black", "blinded", "covered"],
 )
 def test_a_picture_that_says_nothing_is_unusable_and_not_unknown(categorizer, spoil):
-    seen = categorizer(spoil(town()).clip(0, 255).astype(np.uint8))
-    assert (seen.usable, seen.unknown, seen.category, seen.unknown_score) == (False, False, "", 0)
+    observation = categorizer(spoil(town()).clip(0, 255).astype(np.uint8))
+    assert (
+        observation.usable,
+        observation.unknown,
+        observation.category,
+        observation.unknown_score,
+    ) == (False, False, "", 0)
 
 
 def test_encodings_give_the_answer_that_rgb_gives(categorizer, stills):
-    pictures = [read_picture(e.path, View(640, 360)) for e in stills if e.split == "val"][::9]
+    pictures = [
+        read_picture(e.path, ResizeTransform(640, 360)) for e in stills if e.split == "val"
+    ][::9]
     expected = [categorizer(picture).category for picture in pictures]
     for encoding in ("bayer_rggb8", "bayer_gbrg16", "yuyv", "nv12", "nv24", "bgra16"):
         frames = (encode(picture, encoding, bits=12) for picture in pictures)
         answers = [
-            categorizer(BitDepth(12).to_bytes(decode(f, categorizer.view))).category for f in frames
+            categorizer(BitDepth(12).to_bytes(decode(f, categorizer.transform))).category
+            for f in frames
         ]
         assert np.mean(np.equal(answers, expected)) >= 0.93, encoding
 
@@ -71,8 +84,8 @@ def test_the_shipped_model_holds_its_measured_figures(categorizer, stills):
     examples = [e for e in stills if e.split == "test"]
     figures = evaluate(
         examples,
-        [categorizer(read_picture(e.path, categorizer.view)) for e in examples],
-        categorizer.card,
+        [categorizer(read_picture(e.path, categorizer.transform)) for e in examples],
+        categorizer.metadata,
     )
     assert figures["pictures"] == {"known": 1362, "unknown": 175}
     floors = {

@@ -15,17 +15,17 @@ from scene_categorizer.base.errors import FrameError
 from scene_categorizer.perception.decode import ENCODINGS, decode
 from scene_categorizer.perception.depth import BitDepth
 from scene_categorizer.perception.frame import Frame
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from support.bags import town
 from support.cameras import COLOUR, compress, encode
 from support.needs import require
 
-VIEW = View(224, 128)
+TRANSFORM = ResizeTransform(224, 128)
 RED = np.full((16, 16, 3), (255, 0, 0), np.uint8)
 
 
-def rgb(frame, view=VIEW):
-    return BitDepth().to_bytes(decode(frame, view))
+def rgb(frame, transform=TRANSFORM):
+    return BitDepth().to_bytes(decode(frame, transform))
 
 
 def distance(one, other):
@@ -45,12 +45,12 @@ def distance(one, other):
     ids=str,
 )
 def test_every_encoding_shows_the_same_picture(encoding, layout):
-    assert distance(rgb(encode(town(), encoding, **layout)), VIEW.shrink(town())) < 3
+    assert distance(rgb(encode(town(), encoding, **layout)), TRANSFORM.shrink(town())) < 3
 
 
 @pytest.mark.parametrize("encoding", ["mono8", "mono16"])
 def test_grey_encodings(encoding):
-    grey = cv2.cvtColor(VIEW.shrink(town()), cv2.COLOR_RGB2GRAY)
+    grey = cv2.cvtColor(TRANSFORM.shrink(town()), cv2.COLOR_RGB2GRAY)
     assert distance(rgb(encode(town(), encoding, big_endian=True)), grey[..., None]) < 1
 
 
@@ -123,20 +123,23 @@ def huge_png(side):
 )
 def test_bad_frames_are_named(frame, message):
     with pytest.raises(FrameError, match=message):
-        decode(frame, VIEW)
+        decode(frame, TRANSFORM)
 
 
 @pytest.mark.parametrize("rotation", [90, 180, 270])
 @pytest.mark.parametrize("encoding", ["rgb8", "nv12", "bayer_grbg8", "yuyv"])
 def test_the_crop_applies_to_the_upright_picture(rotation, encoding):
     turned = np.ascontiguousarray(np.rot90(town(), rotation // 90))
-    view = View(224, 128, rotation, crop=(0.1, 0, 0.25, 0.05))
-    assert distance(rgb(encode(turned, encoding), view), VIEW.shrink(town()[36:270, 32:])) < 4
+    transform = ResizeTransform(224, 128, rotation, crop=(0.1, 0, 0.25, 0.05))
+    assert (
+        distance(rgb(encode(turned, encoding), transform), TRANSFORM.shrink(town()[36:270, 32:]))
+        < 4
+    )
 
 
 def test_a_large_jpeg_decoded_small_is_the_same_picture():
     large = cv2.resize(town(), (1920, 1080))
-    assert distance(rgb(Frame(compress(large), compressed=True)), VIEW.shrink(large)) < 4
+    assert distance(rgb(Frame(compress(large), compressed=True)), TRANSFORM.shrink(large)) < 4
 
 
 @given(
@@ -197,4 +200,4 @@ def test_cv_bridge_agrees_on_the_encodings_that_it_knows():
     for frame, theirs in zip(
         frames, np.frombuffer(converted, np.uint8).reshape(-1, 360, 640, 3), strict=True
     ):
-        assert distance(rgb(frame), VIEW.shrink(theirs)) < 3, frame.encoding
+        assert distance(rgb(frame), TRANSFORM.shrink(theirs)) < 3, frame.encoding

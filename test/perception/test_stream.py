@@ -2,20 +2,20 @@ import numpy as np
 import pytest
 
 from scene_categorizer.base.parameters import Perception
-from scene_categorizer.base.types import When
+from scene_categorizer.base.types import MessageTime
 from scene_categorizer.perception.frame import Frame
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.perception.stream import CameraStream
-from scene_categorizer.perception.view import View
 from support.bags import town
 from support.cameras import encode, packets
 
-VIEW = View(224, 128)
+TRANSFORM = ResizeTransform(224, 128)
 DOT = Frame(bytes(3), "rgb8", 1, 1, 3)
 
 
 def run(timed, warnings=None, **settings):
     stream = CameraStream(
-        VIEW, Perception(**settings), (warnings if warnings is not None else []).append
+        TRANSFORM, Perception(**settings), (warnings if warnings is not None else []).append
     )
     admitted = [
         pair for when, frame in timed for pair in stream.admit(when, frame)
@@ -24,7 +24,9 @@ def run(timed, warnings=None, **settings):
 
 
 def at_ten_hertz(frames):
-    return [(When(100 + index / 10, index / 10), frame) for index, frame in enumerate(frames)]
+    return [
+        (MessageTime(100 + index / 10, index / 10), frame) for index, frame in enumerate(frames)
+    ]
 
 
 def test_a_dark_frame_stays_dark_once_the_depth_is_known():
@@ -55,7 +57,9 @@ def test_repeats_are_flagged():
 
 
 def test_the_rate_limit_survives_a_looping_bag():
-    timed = [(When(stamp, index), DOT) for index, stamp in enumerate([100, 101, 102, 100, 101])]
+    timed = [
+        (MessageTime(stamp, index), DOT) for index, stamp in enumerate([100, 101, 102, 100, 101])
+    ]
     assert len(run(timed, max_rate_hz=1)) == 5
 
 
@@ -64,7 +68,7 @@ def test_the_rate_limit_survives_a_looping_bag():
 )
 @pytest.mark.parametrize("limit", [5, 12])
 def test_the_rate_limit_is_met_whatever_the_stamps(stamp, limit):
-    timed = [(When(stamp(index / 30), index / 30), DOT) for index in range(300)]
+    timed = [(MessageTime(stamp(index / 30), index / 30), DOT) for index in range(300)]
     assert len(run(timed, max_rate_hz=limit)) == pytest.approx(10 * limit, abs=2)
 
 
@@ -78,7 +82,7 @@ def test_video_waits_for_a_keyframe_and_is_limited_only_after_decoding(codec, co
     assert [stamp for stamp, _, _ in run(timed[1:])] == [when.stamp for when, _ in timed[5:]]
     limited = run(timed, max_rate_hz=5)
     for (_, picture, _), original in zip(limited, pictures[::2], strict=True):
-        assert np.abs(picture.astype(int) - VIEW.shrink(original)).mean() < 6
+        assert np.abs(picture.astype(int) - TRANSFORM.shrink(original)).mean() < 6
 
 
 def test_video_waits_again_after_a_loop_and_loses_no_reordered_frame():

@@ -66,7 +66,9 @@ def test_the_city_drive_live_then_stale_then_clean_exits(rig, live, data, replay
     state, rows = rig.shows("urban"), replayed(data / "drives/kitti_city")
     assert state.valid
     assert state.speed == pytest.approx(float(rows[-1]["speed_mps"]), abs=0.01)
-    assert [seen.category for seen in rig.observations] == [row["raw_category"] for row in rows]
+    assert [observation.category for observation in rig.observations] == [
+        row["raw_category"] for row in rows
+    ]
     assert (rig.observations[0].header.frame_id, rig.observations[0].camera) == (
         "lens",
         bags.CAMERA,
@@ -85,7 +87,7 @@ def test_the_nodes_and_replay_give_the_same_answers(rig, live, replayed, tmp_pat
     rig.start_both(image_topic=bags.CAMERA)
     play(rig, live, path)
     rows = {round(float(row["stamp_s"]), 3): row for row in replayed(path)}
-    assert [seen.confidence for seen in rig.observations] == pytest.approx(
+    assert [observation.confidence for observation in rig.observations] == pytest.approx(
         [float(row["raw_confidence"]) for row in rows.values()], abs=1e-4
     )
     fresh = [state for state in rig.states if not state.stale]

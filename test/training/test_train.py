@@ -24,7 +24,9 @@ def export():
 
 def answers(model, paths):
     categorizer = Categorizer(model)
-    return np.array([categorizer(read_picture(path, categorizer.view)).category for path in paths])
+    return np.array(
+        [categorizer(read_picture(path, categorizer.transform)).category for path in paths]
+    )
 
 
 def folders(root, **scenes):
@@ -37,7 +39,7 @@ def folders(root, **scenes):
 
 @torch_needed
 def test_the_weights_go_back_into_torch_and_out_again(export, categorizer, tmp_path):
-    trained, picture = export.load(ModelFile()), categorizer.view.shrink(town())
+    trained, picture = export.load(ModelFile()), categorizer.transform.shrink(town())
     expected = categorizer.backend.cpu.run(picture)
     for ours, theirs in zip(
         trained.network(export.torch.from_numpy(picture[None])), expected, strict=True

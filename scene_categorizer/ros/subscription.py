@@ -13,7 +13,7 @@ class _Shape(NamedTuple):
     depth: int
 
 
-class Inlet:
+class AdaptiveSubscription:
     """Starts as best effort, which matches anyone, and turns reliable if every publisher is.
 
     Large pictures need that: one lost datagram loses a best-effort frame. A keep-last publisher

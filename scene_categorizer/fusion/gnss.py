@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from scene_categorizer.base.errors import nearest
 from scene_categorizer.base.files import signature
 from scene_categorizer.base.names import respell
-from scene_categorizer.base.types import Fix, When
+from scene_categorizer.base.types import Fix, MessageTime
 from scene_categorizer.fusion.clock import Clock
 from scene_categorizer.fusion.motion import GpsSpeed
 
@@ -53,12 +53,12 @@ def _zones(path: Path, _version: object) -> Map:
 class Moment(NamedTuple):
     """A time on both of the filter's clocks: the cameras' stamps, and arrival."""
 
-    driven: float
+    sensor_time: float
     arrival: float
 
     def since(self, earlier: "Moment") -> float:
         """By whichever clock has run further, since either may stand still."""
-        return max(self.driven - earlier.driven, self.arrival - earlier.arrival)
+        return max(self.sensor_time - earlier.sensor_time, self.arrival - earlier.arrival)
 
 
 NEVER = Moment(-math.inf, -math.inf)
@@ -73,7 +73,7 @@ class Situation(NamedTuple):
     lost_fix: bool
 
 
-class Surroundings:
+class GnssContext:
     """Pairs with pictures by arrival, so the receiver may run on any clock."""
 
     def __init__(self) -> None:
@@ -84,7 +84,7 @@ class Surroundings:
         self._reported = self._good = self._odometry_at = NEVER
         self._odometry = 0.0
 
-    def add_fix(self, when: When, now: Moment, fix: Fix | None, zones: Map | None) -> None:
+    def add_fix(self, when: MessageTime, now: Moment, fix: Fix | None, zones: Map | None) -> None:
         """None is a message that held no position."""
         self.clock.advance(when)
         if self.clock.jumped:

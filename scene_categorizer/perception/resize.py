@@ -9,7 +9,7 @@ from scene_categorizer.base.types import Plane
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class ResizeTransform:
     """The network's input size, and the part of the camera's picture that fills it."""
 
     width: int

@@ -11,29 +11,32 @@ from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.types import UNKNOWN, Pixels
 from scene_categorizer.perception.answer import softmax
 from scene_categorizer.perception.categorizer import Categorizer
-from scene_categorizer.perception.view import View
+from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.reporting.metrics import Array
 
 
-class Judge(Protocol):
+class Labeler(Protocol):
     """Gives each picture a probability for each name, or zeros if it can't tell."""
 
     names: list[str]
-    view: View
+    transform: ResizeTransform
 
     def __call__(self, pictures: Sequence[Pixels]) -> Array:
         """Pictures x names."""
 
 
-class ByModel:
+class ModelLabeler:
     """One of our models."""
 
     def __init__(self, categorizer: Categorizer) -> None:
         self._categorizer = categorizer
-        self.names, self.view = [*categorizer.card.categories, UNKNOWN], categorizer.view
+        self.names, self.transform = (
+            [*categorizer.metadata.categories, UNKNOWN],
+            categorizer.transform,
+        )
 
     def __call__(self, pictures: Sequence[Pixels]) -> Array:
-        """See `Judge`."""
+        """See `Labeler`."""
         rows = [
             [0.0] * len(s.probabilities) + [s.unknown_score]
             if s.unknown
@@ -43,7 +46,7 @@ class ByModel:
         return np.array(rows)
 
 
-class ByWords:
+class ZeroShotLabeler:
     """SigLIP 2, zero-shot. A class is `name`, or `name=a description`."""
 
     def __init__(self, classes: Sequence[str]) -> None:
@@ -56,10 +59,10 @@ class ByWords:
 
         words = [(said or name.replace("_", " ")).strip() for name, _, said in pairs]
         self._phrases = teacher.phrase_features([f"this is a photo of {text}." for text in words])
-        self._teacher, self.view = teacher.Teacher(), teacher.VIEW
+        self._teacher, self.transform = teacher.Teacher(), teacher.TRANSFORM
 
     def __call__(self, pictures: Sequence[Pixels]) -> Array:
-        """See `Judge`."""
+        """See `Labeler`."""
         whole = self._teacher(pictures)[:, 0].astype(np.float32)
         cosines = whole @ self._phrases.T / np.linalg.norm(whole, axis=1, keepdims=True)
         return np.array([softmax(row) for row in (100 * cosines).tolist()])
