@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -61,7 +60,7 @@ class Backend:
             return
         try:
             self._start(model, building)
-        except (SceneError, RuntimeError) as error:
+        except Exception as error:  # NVIDIA's bindings raise errors of many kinds.
             self._give_up(error)
         if self.failure:
             raise self.failure
@@ -69,12 +68,15 @@ class Backend:
     def _start(self, model: ModelFile, building: Building) -> None:
         gpu = Gpu()
         compiler = Compiler(model, self.cpu.metadata, gpu.name)
+        lack = "No TensorRT engine is cached"
         if plan := kept(compiler.path):
-            with suppress(RuntimeError):  # An engine that no longer loads is built again.
+            try:
                 self._adopt(GpuEngine(plan, compiler, gpu))
                 return
+            except RuntimeError as error:  # An engine that no longer loads is built again.
+                lack = f"The cached TensorRT engine fails ({first_line(error)})"
         if building == "never":
-            raise SceneError("No TensorRT engine is cached; run `scene-categorizer compile`.")
+            raise SceneError(f"{lack}; run `scene-categorizer compile`.")
         self._warn(f"Building the TensorRT engine for {gpu.name}, which can take minutes.")
         if building == "now":
             self._build(compiler, gpu)
@@ -86,9 +88,11 @@ class Backend:
             gpu.enter()
             plan = compiler.build()
             self._adopt(GpuEngine(plan, compiler, gpu))
-            keep(compiler.path, plan)
-        except (SceneError, RuntimeError) as error:
+        except Exception as error:
             self._give_up(error)
+            return
+        try:
+            keep(compiler.path, plan)
         except OSError as error:
             self._warn(
                 f"The engine can't be saved in {compiler.path.parent} ({error.strerror}), so every "
@@ -103,7 +107,7 @@ class Backend:
         if not isinstance(error, SceneError):
             error = tensorrt_failed(error)
         if self._required:
-            self.failure = error
+            self.failure, self.note = error, str(error)
         elif isinstance(error, NoGpuError):
             self.note = "No NVIDIA GPU was found."
         else:

@@ -1,34 +1,17 @@
 """Building TensorRT engines, and keeping them."""
 
 import hashlib
-import importlib.util
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 from scene_categorizer.base import files
-from scene_categorizer.base.errors import SceneError, need
+from scene_categorizer.base.errors import SceneError
 from scene_categorizer.inference.half import half_precision
+from scene_categorizer.inference.library import load_tensorrt, logger, require, start
 from scene_categorizer.inference.model import ModelFile, ModelMetadata
 
 _CHECKSUM = hashlib.sha256().digest_size
-
-
-def load_tensorrt() -> Any:
-    """TensorRT where it is installed, else TensorRT for RTX."""
-    found = (name for name in ("tensorrt", "tensorrt_rtx") if importlib.util.find_spec(name))
-    trt = need(next(found, "tensorrt"), "tensorrt")
-    if trt.__name__ == "tensorrt" and int(trt.__version__.split(".")[0]) < 10:
-        raise SceneError(
-            f"TensorRT {trt.__version__} is too old; install 10 or later (JetPack 6.1 or later)."
-        )
-    return trt
-
-
-@cache
-def logger(trt: Any) -> Any:
-    """TensorRT keeps the first logger that it is given, for as long as the process lives."""
-    return trt.Logger(trt.Logger.ERROR)
+_RECIPE = "fp16 2"
+"""Part of the cache's key. Count it up whenever the same model would be built differently."""
 
 
 def keep(path: Path, content: bytes) -> None:
@@ -54,14 +37,14 @@ class Compiler:
         self.is_rtx = self.trt.__name__ == "tensorrt_rtx"
         self.version = f"{self.trt.__name__} {self.trt.__version__}"
         self._model, self._metadata, self._gpu_name = model, metadata, gpu_name
-        key = f"{model.id} {self.version} {gpu_name or 'no gpu'} fp16"
+        key = f"{model.id} {self.version} {gpu_name or 'no gpu'} {_RECIPE}"
         name = "".join(c if c.isalnum() else "-" for c in key)
         self.path = files.cache_folder("engines") / f"{name}.engine"
 
     def build(self) -> bytes:
         """The serialised engine. On a Jetson this can take minutes."""
         trt = self.trt
-        builder = trt.Builder(logger(trt))
+        builder = start(trt, trt.Builder)
         network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
         parser = trt.OnnxParser(network, logger(trt))
         if not parser.parse(half_precision(self._model.content, self._metadata.features)):
@@ -71,13 +54,11 @@ class Compiler:
             )
         config = builder.create_builder_config()
         config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, 256 << 20)
+        config.clear_flag(trt.BuilderFlag.TF32)  # It would round the float32 layers to 10 bits.
+        if self.is_rtx:  # Without this its engines can't be captured as a CUDA graph.
+            config.set_flag(trt.BuilderFlag.REQUIRE_USER_ALLOCATION)
         if self.is_rtx and self._gpu_name:
             config.num_compute_capabilities = 1
             config.set_compute_capability(trt.ComputeCapability.CURRENT, 0)
         plan = builder.build_serialized_network(network, config)
-        if plan is None:
-            raise SceneError(
-                f"{self.version} could not build {self._model.path}; see its log above, "
-                "or use the backend onnxruntime."
-            )
-        return bytes(plan)
+        return bytes(require(trt, plan, f"build {self._model.path.name}"))

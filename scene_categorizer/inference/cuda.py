@@ -1,6 +1,7 @@
 """The few CUDA driver calls that running an engine takes."""
 
 import ctypes
+import importlib
 import weakref
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from scene_categorizer.base.errors import SceneError, first_line, need
+from scene_categorizer.base.errors import SceneError, first_line
 
 
 class NoGpuError(SceneError):
@@ -28,7 +29,13 @@ def load_driver() -> Any:
         ctypes.CDLL("libcuda.so.1")
     except OSError:
         raise NoGpuError("no driver") from None
-    return need("cuda.bindings.driver", "tensorrt")
+    try:
+        return importlib.import_module("cuda.bindings.driver")
+    except ImportError as error:
+        raise SceneError(
+            f"The CUDA bindings can't be imported ({first_line(error)}); "
+            "install the extra that docs/vehicle.md names for this GPU."
+        ) from error
 
 
 class Gpu:
@@ -36,11 +43,8 @@ class Gpu:
 
     def __init__(self) -> None:
         self._driver = load_driver()
-        try:
-            self._call("cuInit", 0)
-            device = self._call("cuDeviceGet", 0)
-        except RuntimeError as error:
-            raise NoGpuError(first_line(error)) from error
+        self._call("cuInit", 0)
+        device = self._call("cuDeviceGet", 0)
         self.name: str = self._call("cuDeviceGetName", 128, device).split(b"\0")[0].decode()
         self._context = self._call("cuDevicePrimaryCtxRetain", device)
         self._taken = ExitStack()
@@ -51,6 +55,8 @@ class Gpu:
 
     def _call(self, name: str, *arguments: object) -> Any:
         status, *results = getattr(self._driver, name)(*arguments)
+        if status.name == "CUDA_ERROR_NO_DEVICE":
+            raise NoGpuError(f"{name} gave {status.name}")
         if int(status):
             raise RuntimeError(f"{name} gave {status.name}")
         return results[0] if results else None

@@ -2,12 +2,12 @@
 
 import threading
 from contextlib import suppress
-from typing import Any
 
 from scene_categorizer.base.types import Pixels
-from scene_categorizer.inference.compiler import Compiler, keep, kept, logger
+from scene_categorizer.inference.compiler import Compiler, keep, kept
 from scene_categorizer.inference.cuda import Gpu
 from scene_categorizer.inference.engine import Outputs
+from scene_categorizer.inference.library import require, start
 from scene_categorizer.inference.model import INPUT, OUTPUTS
 
 
@@ -15,12 +15,12 @@ class GpuEngine:
     """A serialised engine, loaded and warmed up. Raises RuntimeError where TensorRT refuses."""
 
     def __init__(self, plan: bytes, compiler: Compiler, gpu: Gpu) -> None:
-        trt = compiler.trt
+        self._trt = trt = compiler.trt
         gpu.enter()
         self._gpu = gpu
         self._lock = threading.Lock()
-        self._runtime = trt.Runtime(logger(trt))
-        self._engine = _made(self._runtime.deserialize_cuda_engine(plan), "load the engine")
+        self._runtime = start(trt, trt.Runtime)
+        self._engine = require(trt, self._runtime.deserialize_cuda_engine(plan), "load the engine")
         kernels_path = compiler.path.with_suffix(".kernels")
         if compiler.is_rtx:  # It compiles its kernels now, not in the builder.
             self._config = self._engine.create_runtime_config()
@@ -28,10 +28,10 @@ class GpuEngine:
             if stored := kept(kernels_path):
                 self._kernels.deserialize(stored)
             self._config.set_runtime_cache(self._kernels)
-            context = self._engine.create_execution_context(self._config)
+            self._context = self._engine.create_execution_context(self._config)
         else:
-            context = self._engine.create_execution_context()
-        self._context = _made(context, "make an execution context")
+            self._context = self._engine.create_execution_context()
+        require(trt, self._context, "make an execution context")
         self._buffers = {
             name: gpu.buffers(
                 tuple(self._engine.get_tensor_shape(name)), "uint8" if name == INPUT else "float32"
@@ -39,20 +39,25 @@ class GpuEngine:
             for name in (INPUT, *OUTPUTS)
         }
         for name, (_, address) in self._buffers.items():
-            self._context.set_tensor_address(name, address)
+            require(trt, self._context.set_tensor_address(name, address), f"bind {name}")
         self._enqueue()  # TensorRT's first run does set-up that a capture would reject.
         gpu.wait()
-        self._graph = gpu.record(self._enqueue)
+        capturable = not compiler.is_rtx or self._context.is_stream_capturable(int(gpu.stream))
+        self._graph = gpu.record(self._enqueue) if capturable else None
         if compiler.is_rtx:
             with suppress(OSError):
                 keep(kernels_path, bytes(self._kernels.serialize()))
         launch = "plain enqueue" if self._graph is None else "CUDA graph"
         self.description = f"{compiler.version} on {gpu.name} (float16, {launch})"
 
+    def __del__(self) -> None:
+        """Release the newest first: a context must go before its runtime cache and its engine."""
+        while vars(self):
+            vars(self).popitem()
+
     def _enqueue(self) -> None:
         self._gpu.upload(*self._buffers[INPUT])
-        if not self._context.execute_async_v3(int(self._gpu.stream)):
-            raise RuntimeError("TensorRT could not run the engine")
+        require(self._trt, self._context.execute_async_v3(int(self._gpu.stream)), "run the engine")
         for name in OUTPUTS:
             self._gpu.download(*self._buffers[name])
 
@@ -67,9 +72,3 @@ class GpuEngine:
                 self._gpu.launch(self._graph)
             self._gpu.wait()
             return Outputs(*(self._buffers[name][0][0].copy() for name in OUTPUTS))
-
-
-def _made(thing: Any, doing: str) -> Any:
-    if thing is None:
-        raise RuntimeError(f"TensorRT could not {doing}")
-    return thing

@@ -2,6 +2,7 @@
 
 import ctypes
 import ctypes.util
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
@@ -12,7 +13,7 @@ import onnx
 import pytest
 
 from scene_categorizer import Categorizer, SceneError
-from scene_categorizer.inference import compiler, cuda
+from scene_categorizer.inference import compiler, cuda, library
 from scene_categorizer.inference.cpu import open_session
 from scene_categorizer.inference.half import half_precision
 from scene_categorizer.inference.model import INPUT, OUTPUTS, SHIPPED
@@ -55,6 +56,8 @@ def test_the_half_graph_gives_the_same_answer_and_keeps_norms_in_float32(categor
 
 class Status(IntEnum):
     SUCCESS = 0
+    CUDA_ERROR_NO_DEVICE = 100
+    CUDA_ERROR_SYSTEM_DRIVER_MISMATCH = 803
     REFUSED = 900
 
 
@@ -62,6 +65,7 @@ class StandIn:
     """The CUDA driver and TensorRT in one, over host memory and ONNX Runtime."""
 
     __name__, __version__ = "tensorrt", "10.3.0"
+    ILogger = type("ILogger", (), {"ERROR": 1})
     CUstream_flags = SimpleNamespace(CU_STREAM_NON_BLOCKING=1)
     CUstreamCaptureMode = SimpleNamespace(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL=1)
 
@@ -109,10 +113,13 @@ class StandIn:
         self.queue += graph
         return (Status.SUCCESS,)
 
-    def Runtime(self, _logger):
+    def Runtime(self, logger):
+        self.logger = logger
         return self
 
     def deserialize_cuda_engine(self, _plan):
+        if not self.loads:
+            self.logger.log(self.ILogger.ERROR, "Out of memory")
         return self if self.loads else None
 
     def create_execution_context(self):
@@ -129,6 +136,7 @@ class StandIn:
 
     def set_tensor_address(self, name, address):
         self.addresses[name] = address
+        return True
 
     def execute_async_v3(self, _stream):
         def compute():
@@ -149,7 +157,6 @@ def gpu(monkeypatch, categorizer):
     stand_in = StandIn(categorizer.backend.cpu)
     monkeypatch.setattr(cuda, "load_driver", lambda: stand_in)
     monkeypatch.setattr(compiler, "load_tensorrt", lambda: stand_in)
-    monkeypatch.setattr("scene_categorizer.inference.gpu.logger", lambda _: None)
     monkeypatch.setattr(compiler.Compiler, "build", lambda _: stand_in.build())
     return stand_in
 
@@ -233,8 +240,118 @@ def test_compile_checks_and_times_the_engine(gpu, cli):
     assert "Median latency" in said
 
 
-def test_tensorrt_8_is_refused(monkeypatch):
-    old = SimpleNamespace(__name__="tensorrt", __version__="8.6.2")
-    monkeypatch.setattr(compiler, "need", lambda *_: old)
-    with pytest.raises(SceneError, match=r"JetPack 6\.1"):
-        compiler.load_tensorrt()
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("__version__ = '8.6.2'", r"JetPack 6\.1"),
+        ("raise ImportError('libnvdla_compiler.so: no such file')", "no such file.*apt install"),
+        ("raise OSError('libnvinfer.so.10 is damaged')", "is damaged"),
+    ],
+)
+def test_a_tensorrt_that_is_old_or_broken_is_refused_with_its_cause(
+    monkeypatch, tmp_path, source, said
+):
+    (tmp_path / "tensorrt.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(SceneError, match=said):
+        library.load_tensorrt()
+    sys.modules.pop("tensorrt", None)
+
+
+def settled(building):
+    """The back end once its build has ended."""
+    before = set(threading.enumerate())
+    backend = Categorizer(building=building).backend
+    for builder in set(threading.enumerate()) - before:
+        builder.join(30)
+    return backend
+
+
+@pytest.mark.parametrize("building", ["now", "background"])
+@pytest.mark.parametrize("cached", [False, True])
+def test_where_cuda_cannot_start_auto_falls_back_and_quotes_the_log(gpu, building, cached):
+    def refuse(logger):
+        logger.log(gpu.ILogger.ERROR, "CUDA initialization failure with error: 35")
+        raise TypeError("pybind11::init(): factory function returned nullptr")
+
+    if cached:
+        Categorizer()
+    gpu.Runtime = refuse
+    backend = settled(building)
+    assert backend.engine is backend.cpu
+    assert "failure with error: 35" in backend.note
+    assert "tensorrt-cu12" in backend.note
+    with pytest.raises(SceneError, match="failure with error: 35"):
+        Categorizer(backend="tensorrt")
+
+
+@pytest.mark.parametrize("building", ["now", "background"])
+@pytest.mark.parametrize("step", ["cuStreamCreate", "build", "create_execution_context"])
+@pytest.mark.parametrize("kind", [TypeError, AttributeError, OSError, MemoryError])
+def test_any_failure_falls_back_with_its_own_words(gpu, building, step, kind):
+    def fail(*_):
+        raise kind("the real cause")
+
+    setattr(gpu, step, fail)
+    backend = settled(building)
+    assert backend.engine is backend.cpu
+    assert backend.degraded
+    assert "the real cause" in backend.note
+
+
+def test_a_broken_driver_is_not_taken_for_a_missing_gpu(gpu):
+    gpu.cuInit = lambda _: (Status.CUDA_ERROR_SYSTEM_DRIVER_MISMATCH,)
+    assert "DRIVER_MISMATCH" in Categorizer().backend.note
+    gpu.cuInit = lambda _: (Status.CUDA_ERROR_NO_DEVICE,)
+    assert not Categorizer().backend.degraded
+
+
+def test_a_cached_engine_that_does_not_load_is_not_called_missing(gpu):
+    Categorizer()
+    gpu.loads = False
+    assert "Out of memory" in Categorizer(building="never").backend.note
+
+
+@pytest.mark.parametrize(("capturable", "launch"), [(True, "graph"), (False, "plain enqueue")])
+def test_rtx_is_asked_before_a_capture_and_its_context_goes_before_its_cache(
+    gpu, capturable, launch
+):
+    released = []
+
+    class Part(SimpleNamespace):
+        def __del__(self):
+            released.append(self.name)
+
+    gpu.__name__ = "tensorrt_rtx"
+    gpu.create_runtime_config = lambda: Part(
+        name="config",
+        create_runtime_cache=lambda: Part(name="cache", serialize=lambda: b"kernels"),
+        set_runtime_cache=lambda _: True,
+    )
+    gpu.create_execution_context = lambda _: Part(
+        name="context",
+        set_tensor_address=gpu.set_tensor_address,
+        execute_async_v3=gpu.execute_async_v3,
+        is_stream_capturable=lambda _: capturable,
+    )
+    assert launch in Categorizer(backend="tensorrt").backend.engine.description
+    assert released == ["context", "cache", "config"]
+
+
+@no_gpu
+@pytest.mark.full_install
+def test_the_real_builder_gets_our_flags_and_its_log_is_quoted(monkeypatch, categorizer):
+    require_module("tensorrt_rtx")
+    building = compiler.Compiler(categorizer.model, categorizer.metadata, None)
+    trt, flags = building.trt, {}
+    build = trt.Builder.build_serialized_network
+
+    def build_nothing(builder, _network, config):
+        for name in ("TF32", "REQUIRE_USER_ALLOCATION"):
+            flags[name] = config.get_flag(getattr(trt.BuilderFlag, name))
+        return build(builder, builder.create_network(), config)
+
+    monkeypatch.setattr(trt.Builder, "build_serialized_network", build_nothing)
+    with pytest.raises(RuntimeError, match=r"could not build .*at least one output"):
+        building.build()
+    assert flags == {"TF32": False, "REQUIRE_USER_ALLOCATION": True}
