@@ -1,12 +1,15 @@
 """Files that are either whole or absent, and the place where derived files are kept."""
 
+import math
 import os
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from scene_categorizer.base.errors import SceneError
+from scene_categorizer.base.scratch import locked_folder
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def cache_folder(name: str) -> Path:
@@ -15,38 +18,50 @@ def cache_folder(name: str) -> Path:
     return Path(root) / "scene_categorizer" / name
 
 
+def keep_cache_private(folder: Path) -> None:
+    """If the folder is in the cache, close it and the cache's folders above it to other users."""
+    root, folder = cache_folder("").resolve(), folder.resolve()
+    for path in (folder, *folder.parents):
+        if path.is_relative_to(root):
+            with suppress(OSError):
+                path.chmod(0o700)
+
+
 def flush(path: Path) -> None:
     """Put a file on the disk, so that a rename can't outrun its content when power fails."""
     with path.open("rb") as written:
         os.fsync(written.fileno())
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft to write; it takes the place of `path` only if the block succeeds."""
+def refuse_special(path: Path) -> None:
+    """Raises SceneError if something other than a plain file is there."""
     if path.exists() and not path.is_file():
         raise SceneError(f"{path} is a folder or a device; name a file to write.")
+
+
+@contextmanager
+def replacing(
+    path: Path, drafts: Callable[[Path], AbstractContextManager[Path]] = locked_folder
+) -> Iterator[Path]:
+    """Yield a draft to write; it takes the place of `path` only if the block succeeds.
+
+    This replaces any file. A path that a user gave goes through `Outputs` instead.
+    """
+    refuse_special(path)
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
-    try:
+    keep_cache_private(path.parent)
+    with drafts(path.parent) as folder:
+        draft = folder / path.name
         yield draft
         flush(draft)
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write(path: Path, content: str | bytes) -> None:
     """Replace a file in one step."""
     with replacing(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-def refuse_input(out: Path | None, inputs: Iterable[Path]) -> None:
-    """A slip of the keyboard must not replace an input with a result."""
-    if out and out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise SceneError(f"{out} is one of the inputs; give another --out.")
 
 
 def read(path: Path, what: str, limit_mb: float) -> bytes:
@@ -61,11 +76,16 @@ def read(path: Path, what: str, limit_mb: float) -> bytes:
 
 
 def read_text(path: Path, what: str, limit_mb: float) -> str:
-    """The text of a user's file, with or without a byte-order mark."""
-    try:
-        return read(path, what, limit_mb).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise SceneError(f"The {what} {path} is not UTF-8 text; save it as UTF-8.") from None
+    """The text of a user's file in UTF-8, in UTF-16 with a byte-order mark, or in Windows-1252."""
+    from charset_normalizer import from_bytes
+
+    # A short table is too little for the library's statistics, which would take a few accents or
+    # symbols for noise. So every encoding that decodes the file counts, and Unicode comes first.
+    matches = from_bytes(read(path, what, limit_mb), cp_isolation=_ENCODINGS, threshold=math.inf)
+    best = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+    if best is None or "\0" in str(best):
+        raise SceneError(f"The {what} {path} is not text that we can read; save it as UTF-8.")
+    return str(best)
 
 
 def signature(path: Path | None) -> tuple[object, ...]:

@@ -1,6 +1,7 @@
 """CSV that a spreadsheet shows as it was written."""
 
 import csv
+import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
@@ -27,10 +28,13 @@ def print_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[obj
     writer.writerows([to_cell(c) if isinstance(c, str) else c for c in row] for row in rows)
 
 
+def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """A table as the content of a file."""
+    stream = io.StringIO(newline="")
+    print_csv(stream, header, rows)
+    return stream.getvalue().encode(errors="surrogateescape")
+
+
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Replace a file with a table in one step."""
-    with (
-        files.replacing(path) as draft,
-        draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as stream,
-    ):
-        print_csv(stream, header, rows)
+    files.write(path, csv_bytes(header, rows))

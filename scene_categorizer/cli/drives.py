@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from scene_categorizer.base import kinds
 from scene_categorizer.base.defaults import FOLDER_FPS
-from scene_categorizer.base.errors import SceneError
+from scene_categorizer.base.errors import SceneError, need
+from scene_categorizer.base.outputs import Outputs
 from scene_categorizer.cli import options as o
 from scene_categorizer.cli.output import print_table, warn
 
@@ -23,12 +25,16 @@ def demo(
 ) -> None:
     """Render a short synthetic drive, and replay it into a report."""
     from scene_categorizer.base.parameter_file import read_parameters
+    from scene_categorizer.inference.model import ModelFile
     from scene_categorizer.replay.job import Job
+    from scene_categorizer.replay.results import Results
     from scene_categorizer.sources.demo import NOTICE, write_demo
 
     parameters = read_parameters(None, model=model, backend=backend)
+    outputs = Outputs([ModelFile(parameters.model).path])
+    Results(out, outputs, metrics=True, mcap=False)  # A refusal should not wait for the rendering.
     print(NOTICE)
-    _replay_one(Job(write_demo(out), parameters), out, NOTICE)
+    _replay_one(Job(write_demo(out, outputs), parameters), out, NOTICE)
 
 
 def replay(
@@ -59,8 +65,6 @@ def replay(
         gps=gps,
         mcap=mcap,
     )
-    if out.exists() and not out.is_dir():
-        raise SceneError(f"{out} is a file; give a folder as --out.")
     if len(jobs) == 1 and not scheduler:
         _replay_one(jobs[0], out)
         return
@@ -82,7 +86,9 @@ def replay(
 
 
 def tune(
-    recordings: o.Recordings,
+    recordings: Annotated[
+        list[Path], Argument(help="Results of `replay`, or labelled recordings.")
+    ],
     out: Annotated[Path, Option(help="The parameter file to write.")],
     params: o.Params = None,
     labels: o.Labels = None,
@@ -97,10 +103,11 @@ def tune(
     model: o.Model = None,
     backend: o.Backend = None,
 ) -> None:
-    """Fit the fusion parameters to labelled recordings."""
-    from scene_categorizer.base import files
+    """Fit the fusion parameters to labelled drives."""
     from scene_categorizer.base.parameter_text import tuned_yaml
     from scene_categorizer.replay import tuning
+    from scene_categorizer.replay.labelled import labelled_jobs
+    from scene_categorizer.replay.results import KINDS
 
     given = {"model": model, "backend": backend, "map_file": map_file}
     jobs = _jobs(
@@ -112,13 +119,17 @@ def tune(
         labels=labels,
         gps=gps,
     )
-    tuned = tuning.tune(jobs, trials, seed)
+    need("optuna", "tune")
+    jobs = labelled_jobs(jobs, warn)
+    inputs = [path for job in jobs for path in (*job.inputs(), *(job.path / n for n in KINDS))]
+    output = Outputs(inputs).claim(out, kinds.PARAMETERS)
+    tuned = tuning.tune(jobs, trials, seed, warn)
     scores = (("before", tuned.before), ("after", tuned.after))
     rows = ((name, f"{score.error:.1%}", score.false_switches) for name, score in scores)
     print_table(f"On what was left out ({tuned.left_out}):", ("", "error", "false switches"), rows)
     if tuned.parameters is jobs[0].parameters:
         print("Nothing was better there, so the starting values are kept.")
-    files.write(out, tuned_yaml(tuned.parameters, params))
+    output.write(tuned_yaml(tuned.parameters, params))
     print(f"Parameters: {out}")
 
 
@@ -127,11 +138,10 @@ def make_map(
     out: Annotated[Path, Option(help="The GeoJSON file to write.")],
 ) -> None:
     """Turn an OpenStreetMap extract into zones."""
-    from scene_categorizer.base.files import refuse_input
     from scene_categorizer.sources.osm import convert
 
-    refuse_input(out, [extract])
-    print_table(f"Map: {out}", ("category", "zones"), convert(extract, out).most_common())
+    output = Outputs([extract]).claim(out, kinds.MAP)
+    print_table(f"Map: {out}", ("category", "zones"), convert(extract, output).most_common())
 
 
 def _jobs(
@@ -153,6 +163,7 @@ def _jobs(
             )
         rest[name] = rest[name] and rest[name].absolute()
     parameters = read_parameters(params, **given)
+    rest["parameter_file"] = params and params.absolute()
     return [Job(path.absolute(), parameters, Topics(*topics), **rest) for path in recordings]
 
 

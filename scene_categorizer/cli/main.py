@@ -2,11 +2,14 @@
 
 import gc
 import sys
+from contextlib import suppress
 
 import typer
 
+from scene_categorizer.base.cache import tidy_cache
 from scene_categorizer.base.errors import SceneError, sentence
 from scene_categorizer.base.process import tune_process
+from scene_categorizer.base.scratch import sweep
 from scene_categorizer.cli import drives, models, pictures
 
 app = typer.Typer(
@@ -33,6 +36,9 @@ def main() -> None:
     """Run a command. A user's mistake ends in one sentence and status 1."""
     tune_process()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    with suppress(OSError, RuntimeError):  # A service's account may have no home folder.
+        tidy_cache()
+    sweep()
     try:
         app(prog_name="scene-categorizer")
     except (SceneError, OSError) as error:

@@ -6,10 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from scene_categorizer.base import kinds
 from scene_categorizer.base.errors import SceneError, need
-from scene_categorizer.base.files import refuse_input
+from scene_categorizer.base.outputs import Outputs
+from scene_categorizer.base.scratch import temporary_files_in_scratch
 from scene_categorizer.cli import options as o
-from scene_categorizer.cli.output import print_table
+from scene_categorizer.cli.output import print_table, warn
 
 
 def label(
@@ -40,17 +42,19 @@ def label(
         raise SceneError(f"There is nothing at {source}; check the path.")
     stills = not any(map(is_bag_file, source.iterdir())) if source.is_dir() else is_picture(source)
     out = out or Path("labels.csv" if stills else recording_name(source) + ENDING)
-    prelabel.refuse_to_overwrite(out)
+    target = prelabel.claim(out)
     labeler = (
         labelers.ZeroShotLabeler(classes.split(","))
         if classes
         else labelers.ModelLabeler(Categorizer(parameters.model, parameters.backend))
     )
     if stills:
-        count = prelabel.label_pictures(source, out, labeler)
+        count = prelabel.label_pictures(source, target, labeler, warn)
     else:
-        count = prelabel.label_recording(Job(source, parameters, Topics(image_topic)), out, labeler)
-    print(f"{count} {prelabel.MARK} rows: {out}\nCorrect them in {prelabel.page_for(out)}")
+        count = prelabel.label_recording(
+            Job(source, parameters, Topics(image_topic)), target, labeler
+        )
+    print(f"{count} {prelabel.MARK} rows: {out}\nCorrect them in {target.page.path}")
 
 
 def train(
@@ -81,16 +85,28 @@ def train(
         need(module, "train")
     from scene_categorizer.base.parameter_file import read_parameters
     from scene_categorizer.base.parameters import class_list
+    from scene_categorizer.cli.inputs import dataset_files
+    from scene_categorizer.inference.model import ModelFile
+    from scene_categorizer.replay.job import Job
     from scene_categorizer.reporting.evaluation_page import tables
+    from scene_categorizer.sources.dataset import is_dataset, read_dataset
     from scene_categorizer.training import train as training
 
-    refuse_input(out, data)
+    parameters = read_parameters(params, model=model)
+    inputs = [params, ModelFile(parameters.model).path]
+    for path in data:
+        inputs += (
+            dataset_files(path, read_dataset(path))
+            if is_dataset(path)
+            else Job(path, parameters).inputs()
+        )
+    output = Outputs(inputs).claim(out, kinds.MODEL)
     recipe = training.Recipe(
         keep, None if landmarks is None else class_list(landmarks), epochs, seed
     )
-    figures = training.train(
-        data, out, read_parameters(params, model=model), recipe, partial(print, flush=True)
-    )
+    # Training keeps the frames that it samples from recordings in temporary files.
+    with output.replacing() as draft, temporary_files_in_scratch():
+        figures = training.train(data, draft, parameters, recipe, partial(print, flush=True))
     print("On held-out pictures, which also set the calibration:")
     for title, table in tables(figures).items():
         print_table(title, *table)

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from scene_categorizer.base import files
+from scene_categorizer.base import kinds
 from scene_categorizer.base.errors import SceneError, sentence
+from scene_categorizer.base.outputs import Outputs
 from scene_categorizer.cli import options as o
 from scene_categorizer.cli.output import print_table, warn
 
 if TYPE_CHECKING:
     from scene_categorizer.base.types import Observation
+    from scene_categorizer.inference.model import ModelFile
     from scene_categorizer.perception.categorizer import Categorizer
 
 _COLUMNS = ("file", "category", "confidence", "unknown", "unknown_score", "usable", "landmark")
@@ -27,13 +29,15 @@ def classify(
     backend: o.Backend = None,
 ) -> None:
     """Judge each picture by itself."""
-    from scene_categorizer.base.spreadsheet import print_csv, write_csv
+    from scene_categorizer.base.spreadsheet import csv_bytes, print_csv
     from scene_categorizer.sources.pictures import find_pictures
 
     pictures = [picture for path in paths for picture in find_pictures(path)]
-    files.refuse_input(out, pictures)
+    model_file, outputs = _inputs(model, pictures)
+    table = outputs.claim(out, kinds.CLASSIFICATION) if out else None
+    categorizer = _open(model_file, backend)
     rows, failures = [], []
-    for path, observation in zip(pictures, _judged(_open(model, backend), pictures), strict=True):
+    for path, observation in zip(pictures, _judged(categorizer, pictures), strict=True):
         if isinstance(observation, SceneError):
             failures.append(observation)
         else:
@@ -51,8 +55,8 @@ def classify(
                     observation.landmark,
                 )
             )
-    if rows and out:
-        write_csv(out, _COLUMNS, rows)
+    if rows and table:
+        table.write(csv_bytes(_COLUMNS, rows))
     elif rows:
         print_csv(sys.stdout, _COLUMNS, rows)
     for failure in failures[:-1]:
@@ -73,6 +77,7 @@ def evaluate(
     backend: o.Backend = None,
 ) -> None:
     """Measure a model on labelled pictures."""
+    from scene_categorizer.cli.inputs import dataset_files
     from scene_categorizer.reporting import evaluation, evaluation_page
     from scene_categorizer.sources.dataset import read_dataset
 
@@ -83,7 +88,11 @@ def evaluate(
     examples = [e for e in listed if split in ("all", e.split) and (e.category or e.landmark)]
     if not examples:
         raise SceneError(f"{data} has no labelled picture in the split {split!r}; check --split.")
-    categorizer = _open(model, backend)
+    model_file, outputs = _inputs(model, dataset_files(data, listed))
+    if out:
+        page = outputs.claim(out / "evaluation.html", kinds.EVALUATION_PAGE)
+        numbers = outputs.claim(out / "evaluation.json", kinds.EVALUATION)
+    categorizer = _open(model_file, backend)
     evaluation.true_categories(
         examples, categorizer.metadata
     )  # A wrong label should not have to wait.
@@ -104,11 +113,10 @@ def evaluate(
     )
     print_table("Confusion", ("label \\ answer", *names, "unusable"), counts)
     if out:
-        files.write(
-            out / "evaluation.html",
-            evaluation_page.evaluation_page(figures, examples, answers, categorizer.metadata),
+        page.write(
+            evaluation_page.evaluation_page(figures, examples, answers, categorizer.metadata)
         )
-        files.write(out / "evaluation.json", json.dumps(figures, indent=1, allow_nan=False))
+        numbers.write(json.dumps(figures, indent=1, allow_nan=False))
         print(f"Page: {out / 'evaluation.html'}")
 
 
@@ -127,20 +135,20 @@ def search(
     from scene_categorizer.replay import search as searching
     from scene_categorizer.sources.pictures import read_picture
 
-    files.refuse_input(out, [picture])
-    categorizer = _open(model, backend)
+    stores = searching.find_stores(results or [Path()])
+    model_file, outputs = _inputs(model, [picture, *stores])
+    page = outputs.claim(out, kinds.HITS_PAGE) if out else None
+    categorizer = _open(model_file, backend)
     pixels = read_picture(picture, categorizer.transform)
     observation = categorizer(pixels)
     if not observation.usable:
         raise SceneError(f"{picture} is black, blinded or covered; search with another picture.")
-    hits, others = searching.search(
-        observation.descriptor, observation.model_id, results or [Path()], top
-    )
+    hits, others = searching.search(observation.descriptor, observation.model_id, stores, top)
     for other in others:
         warn(f"{other} is left out, as it is from another model.")
     print(*map(searching.described, hits), sep="\n")
-    if out:
-        files.write(out, searching.hits_page(f"Like {picture.name}", to_jpeg(pixels), hits))
+    if page:
+        page.write(searching.hits_page(f"Like {picture.name}", to_jpeg(pixels), hits))
 
 
 def explain(
@@ -153,15 +161,23 @@ def explain(
     from scene_categorizer.reporting import explanation
     from scene_categorizer.sources.pictures import read_picture
 
-    files.refuse_input(out, [picture])
-    categorizer = _open(model, backend)
-    files.write(
-        out, explanation.explain(categorizer, read_picture(picture, categorizer.transform), picture)
+    model_file, outputs = _inputs(model, [picture])
+    page = outputs.claim(out, kinds.EXPLANATION_PAGE)
+    categorizer = _open(model_file, backend)
+    page.write(
+        explanation.explain(categorizer, read_picture(picture, categorizer.transform), picture)
     )
     print(f"Page: {out}")
 
 
-def _open(model: Path | None, backend: str | None) -> "Categorizer":
+def _inputs(model: Path | None, others: list[Path]) -> tuple["ModelFile", Outputs]:
+    from scene_categorizer.inference.model import ModelFile
+
+    model_file = ModelFile(model)
+    return model_file, Outputs([model_file.path, *others])
+
+
+def _open(model: "ModelFile", backend: str | None) -> "Categorizer":
     from scene_categorizer.perception.categorizer import Categorizer
 
     return Categorizer(model, backend or "auto")

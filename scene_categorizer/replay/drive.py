@@ -1,6 +1,7 @@
 """Stored observations through the filter, in the order in which they reached the recorder."""
 
 import heapq
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -11,23 +12,30 @@ from scene_categorizer.base.parameters import Fusion
 from scene_categorizer.base.types import Fix, MessageTime, Observation, Scene
 from scene_categorizer.fusion.filter import SceneFilter
 from scene_categorizer.fusion.gnss import Map
-from scene_categorizer.replay.store import Observed
+from scene_categorizer.replay.gaps import Spans
+from scene_categorizer.replay.store import Observed, fix_table
 from scene_categorizer.reporting.metrics import Array
-from scene_categorizer.sources.track import DATE_S, aligned, read_track
+from scene_categorizer.sources.track import DATE_S, aligned, read_track, refuse_other_units
 
 TOGETHER_S = 1e-3
 """A fix logged this near a frame belongs to it, whichever was written first."""
+_WELL_COVERED = 0.8
 Event = tuple[MessageTime, Observation | Fix | float | None]
 """A frame's answer, a fix (None for a message with no position) or a speed."""
 
 
 class Step(NamedTuple):
-    """What the filter said just after one frame."""
+    """What the filter said just after one frame or, with no observation, in a gap."""
 
     when: MessageTime
-    observation: Observation
+    observation: Observation | None
     scene: Scene
     position: Fix | None
+
+    @property
+    def raw_category(self) -> str:
+        """The frame's own answer."""
+        return self.observation.category if self.observation else ""
 
 
 @dataclass
@@ -37,16 +45,19 @@ class Drive:
     events: list[Event]
     times: Array
     notes: list[str]
+    track: Array | None = None
+    """The points of a GPS file, in the form of `Observed.fixes`."""
 
     @classmethod
     def of(cls, observed: Observed, gps: Path | None, descriptors: bool = False) -> "Drive":
         """A GPS file takes the place of the recording's own fixes."""
         frames = list(observed.observations(descriptors))
-        times, notes = observed.times, []
+        times, notes, track = observed.times, [], None
         fixes = observed.positions()
         if gps:
             fixes, how = track_fixes(gps, [when for when, _ in frames], times)
             notes.append(f"GPS: {gps.name}; {how}.")
+            track = fix_table(fixes)
         speeds = [
             (MessageTime(stamp, arrival), speed)
             for stamp, arrival, speed in observed.speeds.tolist()
@@ -57,7 +68,7 @@ class Drive:
             frames,
             key=lambda e: e[0].arrival + TOGETHER_S * isinstance(e[1], Observation),
         )
-        return cls(list(events), times, notes)
+        return cls(_never_falling(list(events)), times, notes, track)
 
     def fuse(self, settings: Fusion, zones: Map | None) -> list[Step]:
         """One step for each frame."""
@@ -80,12 +91,60 @@ class Drive:
         return steps
 
 
+def through_gaps(judged: Sequence[Step], times: Array, spans: Spans) -> list[Step]:
+    """One step for each span, given one for each frame at `times`."""
+    steps, before = [], 0
+    for time, frame in zip(spans.times.tolist(), spans.frames.tolist(), strict=True):
+        if frame >= 0:
+            steps.append(judged[before := frame])
+            continue
+        last = judged[before].scene
+        stale = Scene(
+            class_names=last.class_names,
+            probabilities=tuple(1 / len(last.class_names) for _ in last.class_names),
+            last_observation=last.last_observation if time > 0 else 0.0,
+            model_id=last.model_id,
+        )
+        arrival = judged[before].when.arrival + time - float(times[before])
+        steps.append(Step(MessageTime(0, arrival), None, stale, None))
+    return steps
+
+
+def mismatches(judged: Sequence[Step], gps: Path | None, map_file: str) -> list[str]:
+    """A sentence for a track that misses much of the drive, and for a map that misses all of it."""
+    placed, said = sum(step.position is not None for step in judged), []
+    if gps and placed < _WELL_COVERED * len(judged):
+        said.append(
+            f"The GPS track {gps.name} gives a position for only {placed} of {len(judged)} frames; "
+            "check that it is this drive's, and that its times are seconds or dates."
+        )
+    if map_file and not any(step.scene.map_category for step in judged):
+        why = (
+            "no good fix lies in a zone; check that it covers the drive, with longitude first"
+            if placed
+            else "the drive has no positions; give a GPS topic or track"
+        )
+        said.append(f"The map {Path(map_file).name} never matches, as {why}.")
+    return said
+
+
+def _never_falling(events: list[Event]) -> list[Event]:
+    """A fix that was logged just after its frame is fed first, and so gets that frame's time."""
+    arrivals = np.minimum.accumulate([when.arrival for when, _ in reversed(events)])[::-1]
+    return [
+        (MessageTime(when.stamp, arrival), value)
+        for (when, value), arrival in zip(events, arrivals.tolist(), strict=True)
+    ]
+
+
 def track_fixes(
     path: Path, frames: list[MessageTime], times: Array
 ) -> tuple[list[tuple[MessageTime, Fix | None]], str]:
     """A GPS file's points as if recorded with these frames, and how they were aligned."""
     start = frames[0].stamp if frames[0].stamp > DATE_S else frames[0].arrival
-    track, how = aligned(read_track(path), start, start + times[-1])
+    points = read_track(path)
+    refuse_other_units(path, points, float(times[-1]))
+    track, how = aligned(points, start, start + times[-1])
     moments = np.array([time for time, _ in track])
     lag = np.interp(moments, times, np.array([when.arrival for when in frames]) - times)
     return [

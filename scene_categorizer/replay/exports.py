@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from scene_categorizer.base import messages
-from scene_categorizer.base.spreadsheet import write_csv
+from scene_categorizer.base.spreadsheet import csv_bytes
 from scene_categorizer.replay.drive import Step
 from scene_categorizer.reporting.metrics import Array, runs
 
@@ -34,8 +34,9 @@ def write_table(path: Path, steps: Sequence[Step], times: Array) -> None:
             ),
         )
         for time, (when, observation, scene, fix) in zip(times.tolist(), steps, strict=True)
+        if observation
     )
-    write_csv(path, COLUMNS, rows)
+    path.write_bytes(csv_bytes(COLUMNS, rows))
 
 
 def write_segments(path: Path, steps: Sequence[Step], times: Array) -> None:
@@ -69,9 +70,10 @@ def write_bag(path: Path, steps: Sequence[Step]) -> None:
     with path.open("wb") as stream:
         bag = BagWriter(stream)
         for (stamp, arrival), observation, scene, _ in steps:
-            origin = {"header": messages.header_fields(stamp or arrival), "camera": ""}
-            fields = messages.observation_fields(observation) | origin
-            bag.write(f"/{messages.OBSERVATION_TOPIC}", f"{kind}/Observation", arrival, fields)
+            if observation:
+                origin = {"header": messages.header_fields(stamp or arrival), "camera": ""}
+                fields = messages.observation_fields(observation) | origin
+                bag.write(f"/{messages.OBSERVATION_TOPIC}", f"{kind}/Observation", arrival, fields)
             bag.write(
                 f"/{messages.STATE_TOPIC}",
                 f"{kind}/Scene",

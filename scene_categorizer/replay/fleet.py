@@ -5,15 +5,18 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from urllib.parse import quote
 
-from scene_categorizer.base import files
+from scene_categorizer.base import kinds
 from scene_categorizer.base.errors import SceneError, first_line, need, sentence
+from scene_categorizer.base.outputs import Outputs, sole_writer
 from scene_categorizer.base.parallel import cores
 from scene_categorizer.base.progress import tracked
-from scene_categorizer.base.spreadsheet import write_csv
+from scene_categorizer.base.spreadsheet import csv_bytes
 from scene_categorizer.replay.job import Job
+from scene_categorizer.replay.results import KINDS
 from scene_categorizer.replay.run import finished, replay
 from scene_categorizer.reporting import page
 from scene_categorizer.reporting.metrics import Metrics
@@ -33,6 +36,21 @@ _COLUMNS = (
 
 def replay_all(jobs: Sequence[Job], out: Path, scheduler: str | None) -> list[Metrics]:
     """A folder for each recording and a summary. Gives the summary's rows, worst first."""
+    outputs, names = Outputs(path for job in jobs for path in job.inputs()), _names(jobs)
+    table = outputs.claim(out / "summary.csv", kinds.SUMMARY)
+    summary = outputs.claim(out / "summary.html", kinds.SUMMARY_PAGE)
+    for name, file in product(names, KINDS):  # Each replay knows only its own inputs.
+        outputs.refuse_input(out / name / file)
+    with sole_writer(out):
+        rows = _replay_each(jobs, names, out, scheduler)
+        table.write(csv_bytes(_COLUMNS, ([row[name] for name in _COLUMNS] for row in rows)))
+        summary.write(_summary(rows))
+    return rows
+
+
+def _replay_each(
+    jobs: Sequence[Job], names: list[str], out: Path, scheduler: str | None
+) -> list[Metrics]:
     workers = min(cores(), len(jobs))
     rows: list[Metrics] = []
     with _executor(scheduler, workers) as executor:
@@ -42,7 +60,7 @@ def replay_all(jobs: Sequence[Job], out: Path, scheduler: str | None) -> list[Me
                 replace(job, threads=1 if scheduler else cores() // workers),
                 out.absolute() / name,
             ): name
-            for job, name in zip(jobs, _names(jobs), strict=True)
+            for job, name in zip(jobs, names, strict=True)
         }
         for future in tracked(as_completed(running), "Replaying", len(running)):
             error = future.exception()
@@ -60,8 +78,6 @@ def replay_all(jobs: Sequence[Job], out: Path, scheduler: str | None) -> list[Me
             r["recording"],
         )
     )
-    write_csv(out / "summary.csv", _COLUMNS, ([row[name] for name in _COLUMNS] for row in rows))
-    files.write(out / "summary.html", _summary(rows))
     return rows
 
 
@@ -109,7 +125,7 @@ def _one(job: Job, out: Path) -> Metrics:
         "skipped": earlier is not None,
         "error_rate": None if accuracy is None else round(1 - accuracy, 4),
         "false_switches": result.get("false_switches"),
-        "message": "; ".join(result["damage"]),
+        "message": "; ".join(why.rstrip(".") for why in result["damage"] + result["warnings"]),
         **{name: round(result[name], 1) for name in ("unknown_s", "frames", "duration_s")},
     }
 
@@ -137,7 +153,7 @@ def _summary(rows: list[Metrics]) -> str:
         )
         return page.section(
             heading,
-            page.table(("recording", "error", "unknown (s)", "length (s)", "partial"), cells),
+            page.table(("recording", "error", "unknown (s)", "length (s)", "warnings"), cells),
         )
 
     failed = [

@@ -1,16 +1,22 @@
 """One recording, with everything that the user said about it."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from scene_categorizer import __version__
 from scene_categorizer.base.defaults import FOLDER_FPS
+from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.files import signature
 from scene_categorizer.base.parameters import Parameters, Perception
+from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.sources import labels
-from scene_categorizer.sources.opening import Source
+from scene_categorizer.sources.opening import Source, beside
 from scene_categorizer.sources.recording import Recording, Topics
+
+_READING = 2
+"""Raised whenever a recording is read differently, so that stored observations are made again."""
 
 
 @dataclass(frozen=True)
@@ -26,14 +32,31 @@ class Job:
     mcap: bool = False
     threads: int = 0
     """0 is one for each core."""
+    parameter_file: Path | None = None
+    """Where `parameters` came from."""
 
     def labels_path(self) -> Path | None:
         """The labels file, if there is one."""
-        return self.labels or Source.at(self.path).beside(labels.ENDING)
+        return self.labels or beside(self.path, labels.ENDING)
 
     def gps_path(self) -> Path | None:
         """The GPS file, if there is one."""
-        return self.gps or Source.at(self.path).beside(".gpx", ".gps.csv")
+        return self.gps or beside(self.path, ".gpx", ".gps.csv")
+
+    def inputs(self) -> list[Path]:
+        """Every file that the job may read, present or not."""
+        given = self.parameters
+        named = (
+            self.path,
+            self.labels_path(),
+            self.gps_path(),
+            self.parameter_file,
+            given.map_file,
+        )
+        found = [Path(path).expanduser() for path in named if path] + [ModelFile(given.model).path]
+        with suppress(SceneError):  # Opening the recording says what is wrong with it.
+            found += Source.at(self.path).files()
+        return found
 
     def open(self) -> Recording:
         """The recording, with the vehicle's own topics preferred."""
@@ -45,7 +68,7 @@ class Job:
             include=set(Perception.model_fields) - {"model", "threads"}
         )
         parts = list(map(signature, Source.at(self.path).files()))
-        return digest(parts, model_id, settings, self._topics(), self.fps)
+        return digest(_READING, parts, model_id, settings, self._topics(), self.fps)
 
     def _topics(self) -> Topics:
         given = self.parameters

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from scene_categorizer.base import files
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.types import UNKNOWN, MessageTime, Observation
@@ -17,25 +16,19 @@ from scene_categorizer.perception.drawing import to_jpeg
 from scene_categorizer.replay import store
 from scene_categorizer.replay.frames import Frames, Ready
 from scene_categorizer.replay.job import Job
-from scene_categorizer.reporting.metrics import Array
 
 _THUMBNAIL_S = 0.5
 _THUMBNAIL_ON_CHANGE_S = 0.2
 
 
 def observe(job: Job, results: Path | None = None) -> store.Observed:
-    """From the results folder or the user's cache if either has this job's, else afresh."""
+    """From the results folder if it has this job's, else afresh. Nothing is written."""
     model = ModelFile(job.parameters.model)
     key = job.observation_key(model.id)
-    cached = files.cache_folder("observations") / f"{key}.npz"
-    for path in (*([results / store.FILE_NAME] if results else []), cached):
-        with suppress(SceneError):
-            if store.read_parts(path)[0].key == key:
-                return store.load(path)
-    observed = _run(job, model, key)
-    with suppress(OSError):  # The results keep a copy of their own.
-        observed.save(cached)
-    return observed
+    with suppress(SceneError):
+        if results and store.read_parts(results / store.FILE_NAME)[0].key == key:
+            return store.load(results / store.FILE_NAME)
+    return _run(job, model, key)
 
 
 def _run(job: Job, model: ModelFile, key: str) -> store.Observed:
@@ -82,17 +75,13 @@ def _run(job: Job, model: ModelFile, key: str) -> store.Observed:
             recording.notes,
             recording.damage,
             frames.skipped,
+            recording.extent,
         ),
         table[order],
         np.array(elapsed_times(starmap(MessageTime, table[["stamp", "arrival"]][order].tolist()))),
         np.frombuffer(descriptors, np.int8).reshape(len(rows), -1)[order],
-        _by_arrival([(*when, *(fix or (None,) * 3)) for when, fix in recording.fixes], 5),
-        _by_arrival([(*when, speed) for when, speed in recording.speeds], 3),
+        store.fix_table(recording.fixes),
+        store.by_arrival([(*when, speed) for when, speed in recording.speeds], 3),
         placed[np.argsort(placed[:, 0])],
         np.frombuffer(jpegs, np.uint8),
     )
-
-
-def _by_arrival(rows: list[tuple[float | None, ...]], width: int) -> Array:
-    table = np.array(rows, float).reshape(-1, width)
-    return table[np.argsort(table[:, 1], kind="stable")]

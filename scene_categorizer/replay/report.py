@@ -28,16 +28,18 @@ def report(
     observed: Observed,
     notice: str,
 ) -> str:
-    """The page."""
+    """The page, given one step for each span."""
     names = [*observed.about.categories, UNKNOWN]
     fused = np.array([step.scene.category_id for step in steps])
     moments = {"Switches": [(int(f), f"to {names[fused[f]]}") for f in switches(fused)]}
     if truth is not None:
         moments["Mistakes"] = _mistakes(fused, truth, names)
     warnings = [notice] * bool(notice) + [f"Partial result: {why}." for why in result["damage"]]
+    warnings += result["warnings"]
+    notes = [note for note in result["notes"] if note not in warnings]
     body = [
         *(tag("div", warning, class_="warning") for warning in warnings),
-        tag("p", " ".join([*result["notes"], f"Model {result['model_id']}."])),
+        tag("p", " ".join([*notes, f"Model {result['model_id']}."])),
         page.tiles(headline(result)),
         tag("canvas", id="timeline"),
         tag("p", id="legend"),
@@ -55,15 +57,15 @@ def report(
     if truth is not None:
         body += _scores(result)
     body += [_gallery(title, listed, times, observed) for title, listed in moments.items()]
-    bands = {"raw": indices((step.observation.category for step in steps), names), "fused": fused}
+    bands = {"raw": indices((step.raw_category for step in steps), names), "fused": fused}
     if truth is not None:
         bands["label"] = truth
-    shown = [frame for listed in moments.values() for frame, _ in _spread(listed, _EVENTS)]
+    shown = [times[span] for listed in moments.values() for span, _ in _spread(listed, _EVENTS)]
     data = _curves(steps, times) | {
         "names": names,
         "bands": {title: _band(values, times) for title, values in bands.items()},
         "landmarks": _band(np.array([step.scene.landmark for step in steps], object), times),
-        "pictures": _pictures(observed, times, shown),
+        "pictures": _pictures(observed, shown),
     }
     return page.page(result["name"], *body, data=data, script=Path(__file__).with_name("report.js"))
 
@@ -83,7 +85,7 @@ def headline(result: Metrics) -> dict[str, str]:
 
 def _mistakes(fused: Array, truth: Array, names: list[str]) -> list[tuple[int, str]]:
     pairs = np.where((truth >= 0) & (fused != truth), truth * (len(names) + 1) + fused + 1, -1)
-    middles = [(start + end) // 2 for start, end in runs(pairs) if pairs[start] >= 0]
+    middles = [(start + end - 1) // 2 for start, end in runs(pairs) if pairs[start] >= 0]
     return [(f, f"{[*names, 'stale'][fused[f]]}, labelled {names[truth[f]]}") for f in middles]
 
 
@@ -163,8 +165,9 @@ def _curves(steps: Sequence[Step], times: Array) -> Metrics:
     }
 
 
-def _pictures(observed: Observed, times: Array, frames: list[int]) -> list[list[object]]:
-    count = len(observed.thumbnails)
+def _pictures(observed: Observed, wanted: list[float]) -> list[list[object]]:
+    count, times = len(observed.thumbnails), observed.times
+    frames = np.searchsorted(times, wanted).tolist()
     needed = (thumbnail_near(observed.thumbnails, frame) for frame in frames)
     chosen = sorted({*range(0, count, -(-count // _THUMBNAILS)), *needed})
     moments = times[observed.thumbnails[chosen, 0]].round(3).tolist()

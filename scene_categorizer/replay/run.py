@@ -5,65 +5,39 @@ from pathlib import Path
 
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.files import signature
+from scene_categorizer.base.outputs import Outputs
 from scene_categorizer.fusion.gnss import foreign_zones, open_map
 from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.replay import exports, store
-from scene_categorizer.replay.drive import Drive
+from scene_categorizer.replay.drive import Drive, mismatches, through_gaps
+from scene_categorizer.replay.gaps import Spans, find_gaps, gap_warnings
 from scene_categorizer.replay.job import Job, digest
 from scene_categorizer.replay.observe import observe
 from scene_categorizer.replay.report import report
-from scene_categorizer.replay.results import Results, earlier_result
+from scene_categorizer.replay.results import METRICS, SCENES, SCENES_BAG, Results, earlier_result
 from scene_categorizer.replay.scoring import flags, score
 from scene_categorizer.reporting.metrics import Metrics
 from scene_categorizer.sources.labels import read_labels
-from scene_categorizer.sources.opening import recording_name
+from scene_categorizer.sources.opening import Source, recording_name
 from scene_categorizer.sources.track import read_track
 
 
 def replay(job: Job, out: Path, notice: str = "") -> Metrics:
     """Write the results into `out`, and give `result.json`. `notice` is shown atop the report."""
     key, labels, gps = _key(job), job.labels_path(), job.gps_path()
+    results = Results(out, Outputs(job.inputs()), metrics=bool(labels), mcap=job.mcap)
+    if job.mcap and out.exists() and out.samefile(Source.at(job.path).path):
+        raise SceneError(
+            f"{out / SCENES_BAG} would become a part of the recording; give another --out."
+        )
     if labels:  # A mistake in a small file should not wait for the network.
         read_labels(labels)
     if gps:
         read_track(gps)
-    zones = open_map(job.parameters.map_file)
-    observed = observe(job, out)
-    about = observed.about
-    drive = Drive.of(observed, gps, descriptors=job.mcap)
-    steps = drive.fuse(job.parameters, zones)
-    result = {
-        "name": recording_name(job.path),
-        "model_id": about.model_id,
-        "partial": bool(about.damage),
-        "damage": about.damage,
-        "skipped_frames": about.skipped,
-        "notes": about.notes + drive.notes + foreign_zones(zones, about.categories),
-        **flags(steps, drive.times),
-    }
-    truth = None
-    if labels:
-        figures, truth = score(
-            steps, drive.times, read_labels(labels, about.categories), about.landmarks
-        )
-        if figures["accuracy"] is None and not figures["landmarks"]["events"]:
-            raise SceneError(
-                f"No frame falls inside the labels in {labels}; "
-                f"give seconds from the first frame, 0 to {drive.times[-1]:.1f}."
-            )
-        result = figures | result
-    with Results(out) as results:
-        exports.write_table(results.draft("scenes.csv"), steps, drive.times)
-        exports.write_segments(results.draft("segments.geojson"), steps, drive.times)
-        if job.mcap:
-            exports.write_bag(results.draft("scenes.mcap"), steps)
-        if labels:
-            results.draft("metrics.json").write_text(json.dumps(result, indent=1, allow_nan=False))
-        results.draft("report.html").write_bytes(
-            report(result, steps, drive.times, truth, observed, notice).encode()
-        )
-        observed.save(results.draft(store.FILE_NAME))
-        results.commit(result | {"key": key})
+    open_map(job.parameters.map_file)
+    with results.drafts() as drafts:
+        result = _write(job, observe(job, out), drafts, notice)
+        results.commit(drafts, result | {"key": key})
     return result
 
 
@@ -73,6 +47,48 @@ def finished(job: Job, out: Path) -> Metrics | None:
     if result.get("key") == _key(job) and all((out / name).is_file() for name in result["files"]):
         return result
     return None
+
+
+def _write(job: Job, observed: store.Observed, drafts: Path, notice: str) -> Metrics:
+    about, labels = observed.about, job.labels_path()
+    stretches = read_labels(labels, about.categories, observed.length()) if labels else []
+    zones = open_map(job.parameters.map_file)
+    drive = Drive.of(observed, job.gps_path(), descriptors=job.mcap)
+    judged = drive.fuse(job.parameters, zones)
+    gaps = find_gaps(drive.times, observed.extent(), job.parameters)
+    spans = Spans.of(drive.times, gaps, stretches)
+    steps = through_gaps(judged, drive.times, spans)
+    warnings = gap_warnings(gaps) + mismatches(judged, job.gps_path(), job.parameters.map_file)
+    result = {
+        "name": recording_name(job.path),
+        "model_id": about.model_id,
+        "partial": bool(about.damage),
+        "damage": about.damage,
+        "skipped_frames": about.skipped,
+        "notes": about.notes + drive.notes + foreign_zones(zones, about.categories) + warnings,
+        **flags(steps, spans.times),
+        "warnings": warnings,
+        "gaps": [{"start_s": round(gap.start, 3), "end_s": round(gap.end, 3)} for gap in gaps],
+    }
+    truth = None
+    if labels:
+        figures, truth = score(steps, spans, stretches, about)
+        if figures["accuracy"] is None and not figures["landmarks"]["events"]:
+            raise SceneError(
+                f"No frame falls inside the labels in {labels}; "
+                f"give seconds from the first frame, 0 to {drive.times[-1]:.1f}."
+            )
+        result = figures | result
+        (drafts / METRICS).write_text(json.dumps(result, indent=1, allow_nan=False))
+    exports.write_table(drafts / SCENES, judged, drive.times)
+    exports.write_segments(drafts / "segments.geojson", steps, spans.times)
+    if job.mcap:
+        exports.write_bag(drafts / SCENES_BAG, steps)
+    (drafts / "report.html").write_bytes(
+        report(result, steps, spans.times, truth, observed, notice).encode()
+    )
+    observed.save(drafts / store.FILE_NAME, drive.track)
+    return result | {"labels": [stretch._asdict() for stretch in stretches]}
 
 
 def _key(job: Job) -> str:

@@ -16,8 +16,9 @@ from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.replay.drive import TOGETHER_S, track_fixes
 from scene_categorizer.replay.frames import Frames
 from scene_categorizer.replay.job import Job
+from scene_categorizer.replay.store import extent_of
 from scene_categorizer.sources.dataset import Example
-from scene_categorizer.sources.labels import ENDING, labels_at, read_labels
+from scene_categorizer.sources.labels import ENDING, Length, labels_at, read_labels
 from scene_categorizer.sources.opening import recording_name
 
 DISTANCE_M = 5.0
@@ -39,10 +40,15 @@ class Sample(NamedTuple):
 
 def read_samples(job: Job, period: float) -> tuple[list[Sample], float]:
     """A frame every `period` seconds, and the time of the recording's last frame."""
+    return _read(job, period)[:2]
+
+
+def _read(job: Job, period: float) -> tuple[list[Sample], float, Length]:
     recording, kept = job.open(), []
+    frames = Frames(recording, _KEPT_SIZE, job.parameters)
     whens: list[MessageTime] = []
     last = MessageTime(-math.inf, -math.inf)
-    for when, picture, _ in Frames(recording, _KEPT_SIZE, job.parameters):
+    for when, picture, _ in frames:
         if max(abs(when.stamp - last.stamp), when.arrival - last.arrival) >= 0.99 * period:
             kept.append((len(whens), to_jpeg(picture, 92)))
             last = when
@@ -60,7 +66,9 @@ def read_samples(job: Job, period: float) -> tuple[list[Sample], float]:
             else None
         )
 
-    return [Sample(times[i], jpeg, position(whens[i].arrival)) for i, jpeg in kept], times[-1]
+    samples = [Sample(times[i], jpeg, position(whens[i].arrival)) for i, jpeg in kept]
+    _, end = extent_of(np.array(whens)[:, 1], np.array(times), recording.extent)
+    return samples, times[-1], Length.of(end, recording.damage, frames.skipped)
 
 
 def spaced(samples: list[Sample]) -> list[Sample]:
@@ -85,8 +93,9 @@ def labelled_examples(job: Job, folder: Path) -> list[Example]:
     labels, name = job.labels_path(), recording_name(job.path)
     if labels is None:
         raise SceneError(f"{job.path} has no labels; put {name}{ENDING} beside it.")
-    stretches = read_labels(labels)
-    samples = spaced(read_samples(job, _KEPT_S)[0])
+    read_labels(labels)  # A mistake in a small file should not wait for the decoding.
+    samples, _, length = _read(job, _KEPT_S)
+    samples, stretches = spaced(samples), read_labels(labels, length=length)
     categories, landmarks = labels_at(stretches, np.array([sample.time for sample in samples]))
     folder.mkdir(parents=True)
     examples = []

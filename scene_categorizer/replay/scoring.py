@@ -8,32 +8,45 @@ import numpy as np
 from scene_categorizer.base.names import respell
 from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN
 from scene_categorizer.replay.drive import Step
+from scene_categorizer.replay.gaps import Spans
+from scene_categorizer.replay.store import About
 from scene_categorizer.reporting.metrics import (
     Array,
     Metrics,
-    confusion,
     indices,
     macro_f1,
     named_f1,
     runs,
-    share,
 )
-from scene_categorizer.sources.labels import Stretch, labels_at
+from scene_categorizer.sources.labels import Stretch
 
 _LANDMARK_SLACK_S = 1.0
 
 
+def periods_held(times: Array) -> Array:
+    """How long each answer holds, in the usual time between frames. The last holds for one."""
+    steps = np.diff(times).round(6)
+    period = np.median(steps[steps > 0]) if steps.any() else 1.0
+    held: Array = np.r_[steps / period, 1.0]
+    return held
+
+
+def time_share(flagged: Array, held: Array) -> float | None:
+    """The share of the time for which a flag is set."""
+    return float(held[flagged].sum() / held.sum()) if held.any() else None
+
+
 def flags(steps: Sequence[Step], times: Array) -> Metrics:
-    """The figures that need no labels."""
-    unknown = np.array([step.scene.unknown for step in steps])
+    """The figures that need no labels, given one step for each span."""
+    unknown, held = np.array([step.scene.unknown for step in steps]), periods_held(times)
     return {
-        "frames": len(steps),
+        "frames": sum(step.observation is not None for step in steps),
         "duration_s": float(times[-1]),
         "switches": len(switches(np.array([step.scene.category_id for step in steps]))),
-        "unknown_share": share(unknown),
+        "unknown_share": time_share(unknown, held),
         "unknown_s": float(np.diff(times) @ unknown[:-1]),
-        "unusable_share": share(np.array([not step.scene.usable for step in steps])),
-        "stale_share": share(np.array([step.scene.stale for step in steps])),
+        "unusable_share": time_share(np.array([not step.scene.usable for step in steps]), held),
+        "stale_share": time_share(np.array([step.scene.stale for step in steps]), held),
     }
 
 
@@ -45,9 +58,11 @@ def switches(answers: Array) -> Array:
 
 
 def category_figures(answers: Array, truth: Array, times: Array, names: Sequence[str]) -> Metrics:
-    """Over labelled frames. No answer is wrong; a false switch is one to a wrong class."""
+    """Over the labelled time. No answer is wrong; a false switch is one to a wrong class."""
     labelled = truth >= 0
-    counts = confusion(truth[labelled], answers[labelled], len(names))
+    held = periods_held(times)[labelled]
+    counts = np.zeros((len(names), len(names) + 1))  # An answer of -1 goes to the last column.
+    np.add.at(counts, (truth[labelled], answers[labelled]), held)
     changed = switches(answers)
     changes = []
     edges = [*switches(truth).tolist(), len(truth)]
@@ -56,14 +71,14 @@ def category_figures(answers: Array, truth: Array, times: Array, names: Sequence
         delay = float(times[start + right[0]] - times[start]) if len(right) else None
         changes.append({"time_s": float(times[start]), "to": names[truth[start]], "delay_s": delay})
     return {
-        "accuracy": share(answers[labelled] == truth[labelled]),
+        "accuracy": time_share(answers[labelled] == truth[labelled], held),
         "macro_f1": macro_f1(counts),
         "f1": named_f1(names, counts),
         "false_switches": int((labelled & (answers != truth))[changed].sum()),
         "changes": changes,
         "labelled_frames": int(labelled.sum()),
         "labelled_s": float(np.diff(times) @ labelled[:-1]),
-        "confusion": counts.tolist(),
+        "confusion": counts.round().astype(int).tolist(),
     }
 
 
@@ -90,12 +105,12 @@ def landmark_figures(shown: Array, truth: Array, times: Array) -> Metrics:
 
 
 def score(
-    steps: Sequence[Step], times: Array, stretches: Sequence[Stretch], landmarks: Sequence[str]
+    steps: Sequence[Step], spans: Spans, stretches: Sequence[Stretch], about: About
 ) -> tuple[Metrics, Array]:
-    """The fused figures with the raw ones inside, and each frame's labelled category."""
-    names = [*steps[0].observation.class_names, UNKNOWN]
-    category, landmark = labels_at(
-        [s._replace(landmark=respell(s.landmark, landmarks)) for s in stretches], times
+    """The fused figures with the raw ones inside, and each span's labelled category."""
+    names, times = [*about.categories, UNKNOWN], spans.times
+    category, landmark = spans.labels(
+        [s._replace(landmark=respell(s.landmark, about.landmarks)) for s in stretches]
     )
     truth = indices(category, names)
     figures = category_figures(
@@ -103,8 +118,10 @@ def score(
     )
     figures["class_names"] = names
     figures["raw"] = category_figures(
-        indices((step.observation.category for step in steps), names), truth, times, names
+        indices((step.raw_category for step in steps), names), truth, times, names
     )
+    for each in (figures, figures["raw"]):
+        each["labelled_frames"] = int((truth[spans.frames >= 0] >= 0).sum())
     figures["landmarks"] = landmark_figures(
         np.array([step.scene.landmark for step in steps], object), landmark, times
     )

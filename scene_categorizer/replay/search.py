@@ -30,15 +30,20 @@ class Hit(NamedTuple):
     frame: int
 
 
-def search(
-    descriptor: Floats, model_id: str, folders: Sequence[Path], most: int
-) -> tuple[list[Hit], list[Path]]:
-    """The best passages, and the results that were left out for being another model's."""
+def find_stores(folders: Sequence[Path]) -> list[Path]:
+    """The stored observations of every replay below these folders."""
     paths = sorted({path for folder in folders for path in folder.rglob(store.FILE_NAME)})
     paths = [path for path in paths if path.with_name(RESULT).exists()]
     if not paths:
         where = ", ".join(map(str, folders))
         raise SceneError(f"There are no replay results in {where}; run `replay --out` there first.")
+    return paths
+
+
+def search(
+    descriptor: Floats, model_id: str, paths: Sequence[Path], most: int
+) -> tuple[list[Hit], list[Path]]:
+    """The best passages in these stores, and the results left out for being another model's."""
     query = descriptor / np.linalg.norm(descriptor) / store.DESCRIPTOR_LENGTH
 
     def within(path: Path) -> list[Hit] | None:

@@ -3,18 +3,18 @@
 import json
 import math
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from scene_categorizer.base import files
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.types import UNKNOWN, Fix, MessageTime, Observation
 from scene_categorizer.perception.messages import plausible_fix
 from scene_categorizer.reporting.metrics import Array
+from scene_categorizer.sources.labels import Length
 
 FORMAT_VERSION = 1
 FILE_NAME = "observations.npz"
@@ -38,6 +38,25 @@ def quantise(descriptor: Array) -> tuple[Array, float]:
     return np.rint(descriptor / (scale or 1)).clip(-127, 127).astype(np.int8), scale
 
 
+def by_arrival(rows: Sequence[tuple[float | None, ...]], width: int) -> Array:
+    """Rows that start with a stamp and an arrival time, as a table in order of arrival."""
+    table = np.array(rows, float).reshape(-1, width)
+    return table[np.argsort(table[:, 1], kind="stable")]
+
+
+def fix_table(fixes: Iterable[tuple[MessageTime, Fix | None]]) -> Array:
+    """A receiver's messages as `Observed.fixes`."""
+    return by_arrival([(*when, *(fix or (None,) * 3)) for when, fix in fixes], 5)
+
+
+def extent_of(
+    arrivals: Array, times: Array, recorded: Sequence[float] | None
+) -> tuple[float, float]:
+    """A recording's start and end in seconds from its first frame. See `Recording.extent`."""
+    first, last = recorded or (arrivals[0], arrivals[-1])
+    return min(0.0, float(first - arrivals[0])), float(times[-1] + max(0, last - arrivals[-1]))
+
+
 @dataclass
 class About:
     """What is known of the run as a whole."""
@@ -49,6 +68,8 @@ class About:
     notes: list[str] = field(default_factory=list)
     damage: list[str] = field(default_factory=list)
     skipped: int = 0
+    extent: Sequence[float] | None = None
+    """See `Recording.extent`."""
 
 
 @dataclass
@@ -103,16 +124,26 @@ class Observed:
             for *times, north, east, error in self.fixes.tolist()
         ]
 
+    def extent(self) -> tuple[float, float]:
+        """The recording's start and end, in seconds from the first frame."""
+        return extent_of(self.frames["arrival"], self.times, self.about.extent)
+
+    def length(self) -> Length:
+        """How far its labels may reach."""
+        return Length.of(self.extent()[1], self.about.damage, self.about.skipped)
+
     def jpeg(self, thumbnail: int) -> bytes:
         """A thumbnail by its number."""
         _, start, end = self.thumbnails[thumbnail]
         return self.jpegs[start:end].tobytes()
 
-    def save(self, path: Path) -> None:
-        """Write the file in one step."""
+    def save(self, path: Path, track: Array | None) -> None:
+        """Write the file. `track` is a GPS file's points, which took the place of `fixes`."""
         about = json.dumps({"format_version": FORMAT_VERSION, **asdict(self.about)})
-        with files.replacing(path) as draft, draft.open("wb") as stream:
+        with path.open("wb") as stream:
             arrays: dict[str, Any] = vars(self) | {"about": np.array(about)}
+            if track is not None:
+                arrays["track"] = track
             np.savez(stream, **arrays)
 
 
@@ -139,3 +170,10 @@ def load(path: Path) -> Observed:
     """A whole stored file."""
     about, arrays = read_parts(path, *list(Observed.__dataclass_fields__)[1:])
     return Observed(about, *arrays)
+
+
+def load_track(path: Path) -> Array | None:
+    """The GPS file's points that `save` was given, from a file that `load` has read."""
+    with np.load(path, allow_pickle=False) as stored:
+        track: Array | None = stored.get("track")
+    return track

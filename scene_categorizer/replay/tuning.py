@@ -1,7 +1,7 @@
 """Fitting the fusion parameters to labelled recordings."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +11,12 @@ from scene_categorizer.base.parameters import Parameters
 from scene_categorizer.base.progress import tracked
 from scene_categorizer.base.types import UNKNOWN, Observation
 from scene_categorizer.fusion.gnss import open_map
-from scene_categorizer.replay.drive import Drive
+from scene_categorizer.replay import labelled
+from scene_categorizer.replay.drive import Drive, mismatches
+from scene_categorizer.replay.gaps import Spans, find_gaps, gap_warnings
 from scene_categorizer.replay.job import Job
-from scene_categorizer.replay.observe import observe
 from scene_categorizer.replay.scoring import category_figures
 from scene_categorizer.reporting.metrics import Array, indices
-from scene_categorizer.sources.labels import ENDING, labels_at, read_labels
 
 # Kept narrow enough that recordings with few changes can't tune the filter into never changing.
 _SEARCHED = {
@@ -34,7 +34,7 @@ _WHOLE_RECORDINGS_FROM = 3
 
 
 class Score(NamedTuple):
-    """The filter's showing on some labelled frames."""
+    """The filter's showing on some labelled time."""
 
     error: float
     false_switches: int
@@ -58,11 +58,13 @@ class Tuned(NamedTuple):
 @dataclass
 class _Case:
     drive: Drive
+    spans: Spans
     truth: Array
+    """Each span's labelled class."""
     names: list[str]
 
-    def only(self, frames: Array) -> "_Case":
-        return _Case(self.drive, np.where(frames, self.truth, -1), self.names)
+    def only(self, spans: Array) -> "_Case":
+        return replace(self, truth=np.where(spans, self.truth, -1))
 
     def thinned(self) -> "_Case":
         """At most 5 Hz, as the filter's answer hardly depends on the rate."""
@@ -74,15 +76,16 @@ class _Case:
                 last[type(value)] = time
                 events.append((when, value))
                 kept += [frame] * (frame >= 0)
-        return _Case(Drive(events, self.drive.times[kept], []), self.truth[kept], self.names)
+        spans = self.spans._replace(frames=np.searchsorted(kept, self.spans.frames, "right") - 1)
+        return replace(self, drive=Drive(events, self.drive.times[kept], []), spans=spans)
 
 
-def tune(jobs: Sequence[Job], trials: int, seed: int) -> Tuned:
-    """Search from the first job's parameters."""
+def tune(jobs: Sequence[Job], trials: int, seed: int, warn: Callable[[str], None]) -> Tuned:
+    """Search from the first job's parameters. The jobs are those of `labelled_jobs`."""
     optuna = need("optuna", "tune")
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     start = jobs[0].parameters
-    fitted, held, left_out = _split(jobs, [_case(job) for job in jobs])
+    fitted, held, left_out = _split(jobs, [_case(job, warn) for job in jobs])
     fitted = [case.thinned() for case in fitted]
     unused = {"map_weight"} if not start.map_file else set()
     if all(isinstance(value, Observation) for case in fitted for _, value in case.drive.events):
@@ -108,17 +111,20 @@ def tune(jobs: Sequence[Job], trials: int, seed: int) -> Tuned:
     return Tuned(best if after.cost < before.cost else start, before, after, left_out)
 
 
-def _case(job: Job) -> _Case:
-    if not (labels := job.labels_path()):
-        raise SceneError(f"{job.path} has no labels; put NAME{ENDING} beside it, or give --labels.")
-    observed = observe(job)
-    drive, names = Drive.of(observed, job.gps_path()), [*observed.about.categories, UNKNOWN]
-    category, _ = labels_at(read_labels(labels, observed.about.categories), drive.times)
-    if np.count_nonzero(category != "") < 3:
+def _case(job: Job, warn: Callable[[str], None]) -> _Case:
+    observed, drive, stretches = labelled.load(job)
+    settings, names = job.parameters, [*observed.about.categories, UNKNOWN]
+    gaps = find_gaps(drive.times, observed.extent(), settings)
+    spans = Spans.of(drive.times, gaps, stretches)
+    truth = indices(spans.labels(stretches)[0], names)
+    if np.count_nonzero(truth[spans.frames >= 0] >= 0) < 3:
         raise SceneError(
-            f"Too few frames fall inside the labels in {labels}; label more of the drive."
+            f"Too few frames of {job.path} fall inside its labels; label more of the drive."
         )
-    return _Case(drive, indices(category, names), names)
+    judged = drive.fuse(settings, open_map(settings.map_file))
+    for warning in gap_warnings(gaps) + mismatches(judged, job.gps_path(), settings.map_file):
+        warn(f"{job.path.name}: {warning}")
+    return _Case(drive, spans, truth, names)
 
 
 def _split(jobs: Sequence[Job], cases: list[_Case]) -> tuple[list[_Case], list[_Case], str]:
@@ -127,9 +133,9 @@ def _split(jobs: Sequence[Job], cases: list[_Case]) -> tuple[list[_Case], list[_
         return fitted, cases[1::3], ", ".join(job.path.name for job in jobs[1::3])
     masks = []
     for case in cases:
-        labelled = np.cumsum(case.truth >= 0) - 1
+        number = np.cumsum(case.truth >= 0) - 1
         stretches = 3 * max(1, round(case.drive.times[-1] / _STRETCH_S / 3))
-        masks.append(labelled * stretches // (labelled[-1] + 1) % 3 == 1)
+        masks.append(number * stretches // (number[-1] + 1) % 3 == 1)
     pairs = list(zip(cases, masks, strict=True))
     return [c.only(~m) for c, m in pairs], [c.only(m) for c, m in pairs], "every third stretch"
 
@@ -139,8 +145,8 @@ def _score(cases: Sequence[_Case], parameters: Parameters) -> Score:
     false_switches = 0
     for case in cases:
         steps = case.drive.fuse(parameters, open_map(parameters.map_file))
-        answers = np.array([step.scene.category_id for step in steps])
-        figures = category_figures(answers, case.truth, case.drive.times, case.names)
+        answers = case.spans.answers(np.array([step.scene.category_id for step in steps]))
+        figures = category_figures(answers, case.truth, case.spans.times, case.names)
         wrong += (1 - (figures["accuracy"] or 0)) * figures["labelled_s"]
         seconds += figures["labelled_s"]
         false_switches += figures["false_switches"]

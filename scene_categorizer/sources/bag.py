@@ -1,7 +1,6 @@
 """Bags of any kind, read from their storage files: metadata.yaml is often missing or wrong."""
 
 import re
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +13,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from scene_categorizer.base import files
 from scene_categorizer.base.errors import FrameError, SceneError
+from scene_categorizer.base.scratch import scratch_folder
 from scene_categorizer.base.types import MessageTime
 from scene_categorizer.perception import messages
 from scene_categorizer.perception.frame import Frame
@@ -23,6 +23,7 @@ from scene_categorizer.sources.storage import MAX_RECORD_BYTES, Storage, Stored,
 from scene_categorizer.sources.storage_mcap import McapStorage
 from scene_categorizer.sources.storage_ros1 import MAGIC, Ros1Storage
 from scene_categorizer.sources.storage_sqlite import SqliteStorage
+from scene_categorizer.sources.timeline import Timeline
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
@@ -35,29 +36,55 @@ class Bag(Recording):
         self._parts, self._wanted = parts, wanted
         self._storages: dict[Path, Storage] = {}
         self._topics: dict[str, Topic] = {}
+        self._timeline = Timeline()
 
     def pictures(self) -> Iterator[Picture]:
         """See `Recording`."""
-        with tempfile.TemporaryDirectory(prefix="scene_categorizer_") as scratch:
-            self._open(Path(scratch))
+        with scratch_folder() as scratch:
+            self._open(scratch)
             camera, gps, speed = self._choose()
             self.length = self._topics[camera].count
+            waiting: list[Stored] = []  # Only the next picture tells whether the clock was set.
             for stored in self._read({camera, gps, speed}):
-                message = self._deserialise(stored)
-                when = MessageTime(messages.stamp_of(message), stored.logged * 1e-9)
                 if stored.topic == camera:
-                    if message and not when.stamp:
-                        self.note(messages.UNSTAMPED_NOTE)
-                    yield Picture(when, messages.to_frame(message) if message else _unreadable())
-                elif message is None:
-                    self.note(f"Damaged messages on {stored.topic} were skipped.")
-                elif stored.topic == gps:
-                    self.fixes.append((when, messages.to_fix(message)))
-                    if message.status.status == messages.STATUS_UNKNOWN:
-                        self.note(messages.UNKNOWN_STATUS_NOTE)
+                    yield self._picture(stored)
+                    self._keep(waiting, gps)
+                    waiting = []
                 else:
-                    self.speeds.append((when, messages.to_speed(message)))
+                    waiting.append(stored)
+            self._keep(waiting, gps)
+        self.extent = self._extent()
+        self.notes += self._timeline.notes()
         self.damage += self._damaged()
+
+    def _picture(self, stored: Stored) -> Picture:
+        message = self._deserialise(stored)
+        when = MessageTime(messages.stamp_of(message), self._timeline.picture(stored.logged * 1e-9))
+        if message and not when.stamp:
+            self.note(messages.UNSTAMPED_NOTE)
+        return Picture(when, messages.to_frame(message) if message else _unreadable())
+
+    def _keep(self, fixes_and_speeds: list[Stored], gps: str) -> None:
+        for stored in fixes_and_speeds:
+            message = self._deserialise(stored)
+            when = MessageTime(
+                messages.stamp_of(message), self._timeline.other(stored.logged * 1e-9)
+            )
+            if message is None:
+                self.note(f"Damaged messages on {stored.topic} were skipped.")
+            elif stored.topic == gps:
+                self.fixes.append((when, messages.to_fix(message)))
+                if message.status.status == messages.STATUS_UNKNOWN:
+                    self.note(messages.UNKNOWN_STATUS_NOTE)
+            else:
+                self.speeds.append((when, messages.to_speed(message)))
+
+    def _extent(self) -> tuple[float, float] | None:
+        times = [when.arrival for when, _ in (*self.fixes, *self.speeds)]
+        ends = [storage.last_logged for storage in self._storages.values() if storage.last_logged]
+        times += [self._timeline.other(logged * 1e-9) for logged in ends[-1:]]
+        times = list(filter(self._timeline.has_room_for, times))
+        return (min(times), max(times)) if times else None
 
     def _open(self, scratch: Path) -> None:
         for part in self._parts:

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 from mcap.writer import CompressionType
 
-from scene_categorizer.base import files
+from scene_categorizer.base import kinds
 from scene_categorizer.base.messages import header_fields
+from scene_categorizer.base.outputs import Outputs
 from scene_categorizer.base.progress import tracked
-from scene_categorizer.base.spreadsheet import write_csv
+from scene_categorizer.base.spreadsheet import csv_bytes
 from scene_categorizer.fusion.motion import METRES_PER_DEGREE
 from scene_categorizer.perception.drawing import to_jpeg
 from scene_categorizer.perception.messages import FIX_TYPE, IMAGE_TYPES
@@ -37,11 +38,13 @@ def fix_fields(
     }
 
 
-def write_demo(folder: Path) -> Path:
+def write_demo(folder: Path, outputs: Outputs) -> Path:
     """Write the bag and its labels into a folder, and give the bag's path."""
     path = folder / "synthetic_drive.mcap"
+    drive = outputs.claim(path, kinds.DEMO_BAG)
+    labels = outputs.claim(folder / f"{path.stem}{ENDING}", kinds.DEMO_LABELS)
     _, entry, way_out = STRETCHES[1]
-    with files.replacing(path) as draft, draft.open("wb") as stream:
+    with drive.replacing() as draft, draft.open("wb") as stream:
         bag = BagWriter(stream, CompressionType.NONE)
         for position in tracked(
             np.arange(0, STRETCHES[-1][2], _SPEED / _RATE).tolist(), "Rendering"
@@ -54,5 +57,5 @@ def write_demo(folder: Path) -> Path:
             bag.write("/camera/image_raw/compressed", IMAGE_TYPES[1], time, picture)
         bag.finish()
     rows = [(start / _SPEED, end / _SPEED, category) for category, start, end in STRETCHES]
-    write_csv(folder / f"{path.stem}{ENDING}", ("start_s", "end_s", "category"), rows)
+    labels.write(csv_bytes(("start_s", "end_s", "category"), rows))
     return path

@@ -15,6 +15,7 @@ from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN
 from scene_categorizer.sources.table import Row, read_table
 
 ENDING = ".labels.csv"
+_END_SLACK_S = 10.0
 _REQUIRED = {"start_s": ("start",), "end_s": ("end",), "category": ("class", "label")}
 
 
@@ -27,8 +28,25 @@ class Stretch(NamedTuple):
     landmark: str
 
 
-def read_labels(path: Path, categories: Sequence[str] | None = None) -> list[Stretch]:
-    """The stretches in order of time. With `categories`, any other category is refused."""
+class Length(NamedTuple):
+    """A recording's seconds from its first frame to its end, and whether some of it is lost."""
+
+    seconds: float
+    cut_off: bool = False
+
+    @classmethod
+    def of(cls, seconds: float, damage: Sequence[str], skipped_frames: int) -> "Length":
+        """Skipped frames are one entry in a recording's damage, and do not shorten it."""
+        return cls(seconds, len(damage) > bool(skipped_frames))
+
+
+def read_labels(
+    path: Path, categories: Sequence[str] | None = None, length: Length | None = None
+) -> list[Stretch]:
+    """The stretches in order of time.
+
+    With `categories`, any other category is refused, and with `length`, a time far past the end.
+    """
     stretches = []
     for row in read_table(path, "labels file", _REQUIRED, {"landmark": ()}):
         category, landmark = (class_name(from_cell(row[name])) for name in ("category", "landmark"))
@@ -37,6 +55,8 @@ def read_labels(path: Path, categories: Sequence[str] | None = None) -> list[Str
         stretch = Stretch(_seconds(row, "start_s"), _seconds(row, "end_s"), category, landmark)
         if stretch.end <= stretch.start:
             raise SceneError(f"{row.where} does not end after it starts; correct the times.")
+        if length:
+            _refuse_far_past_the_end(row, stretch, length)
         stretches.append((stretch, row))
     if not stretches:
         raise SceneError(f"The labels file {path} has no rows; add some, or remove the file.")
@@ -67,6 +87,22 @@ def labels_at(
     for stretch in filter(lambda s: s.category, stretches):
         category[_inside(stretch, rounded)] = stretch.category
     return category, landmark
+
+
+def _refuse_far_past_the_end(row: Row, stretch: Stretch, length: Length) -> None:
+    """A generous last time is fine, and so are labels for the lost part of a cut-off recording."""
+    if stretch.end <= 1.5 * length.seconds + _END_SLACK_S:
+        return
+    if widened := re.fullmatch(r"0?(\d+:\d\d):00", row["end_s"]):
+        fix = f"a spreadsheet saves {widened[1]} that way, so give seconds"
+    elif length.cut_off:
+        return
+    else:
+        fix = "give seconds from the first frame"
+    raise SceneError(
+        f"{row.where} ends at {row['end_s']}, far past the recording's end at "
+        f"{length.seconds:.1f} s; {fix}."
+    )
 
 
 def _inside(stretch: Stretch, times: NDArray[Any]) -> slice:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scene_categorizer.base.errors import SceneError
-from scene_categorizer.sources.pictures import is_picture, numeric_order
+from scene_categorizer.sources.pictures import in_numeric_order, is_picture
 from scene_categorizer.sources.recording import Recording, Topics
 
 _BAG = re.compile(r"\.(mcap|db3|bag)(\.zstd|\.active)?$", re.IGNORECASE)
@@ -25,6 +25,16 @@ def recording_name(path: Path) -> str:
     return _BAG.sub("", path.name) if is_bag_file(path) else path.stem
 
 
+def beside(path: Path, *endings: str) -> Path | None:
+    """The file named like a recording or a folder, with one of these endings."""
+    path = Path(os.path.abspath(path.parent if path.name == "metadata.yaml" else path))
+    stems = (recording_name(path), path.name)
+    named = (
+        path.parent / (stem + spelt) for e in endings for spelt in (e, e.upper()) for stem in stems
+    )
+    return next((file for file in named if file.is_file()), None)
+
+
 @dataclass(frozen=True)
 class Source:
     """A recording that has been found but not opened."""
@@ -39,9 +49,7 @@ class Source:
             return cls.at(path.parent) if path.name == "metadata.yaml" else cls(path, [path])
         if not path.is_dir():
             raise SceneError(f"There is no recording at {path}; check the path.")
-        inside = sorted(
-            (p for p in path.iterdir() if not p.name.startswith(".")), key=numeric_order
-        )
+        inside = in_numeric_order(p for p in path.iterdir() if not p.name.startswith("."))
         bags = [part for part in inside if is_bag_file(part) and part.is_file()]
         # Playing a compressed bag leaves unpacked copies beside the originals.
         bags = [part for part in bags if part.with_name(f"{part.name}.zstd") not in bags]
@@ -55,17 +63,6 @@ class Source:
         """Every file that reading may depend on, present or not."""
         logs = [part.with_name(f"{part.name}-wal") for part in self.parts if part.suffix == ".db3"]
         return [*self.parts, *logs, self.path / "metadata.yaml"]
-
-    def beside(self, *endings: str) -> Path | None:
-        """The file named like the recording, with one of these endings."""
-        folder, stems = (
-            Path(os.path.abspath(self.path)).parent,
-            (recording_name(self.path), self.path.name),
-        )
-        named = (
-            folder / (stem + spelt) for e in endings for spelt in (e, e.upper()) for stem in stems
-        )
-        return next((path for path in named if path.is_file()), None)
 
     def open(self, topics: Topics, fps: float) -> Recording:
         """Each reader is imported only when needed, as their libraries are slow to load."""

@@ -1,7 +1,6 @@
 """An OpenStreetMap extract to zones."""
 
 import json
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,9 +8,10 @@ from typing import Any, NamedTuple, TextIO
 
 import shapely
 
-from scene_categorizer.base import files
 from scene_categorizer.base.errors import SceneError, first_line, need
+from scene_categorizer.base.outputs import Output
 from scene_categorizer.base.progress import tracked
+from scene_categorizer.base.scratch import scratch_folder
 from scene_categorizer.fusion.zones import widen
 
 _LAND_USE = {
@@ -36,7 +36,7 @@ class _Zone(NamedTuple):
     level: str = "0"
 
 
-def convert(extract: Path, out: Path) -> Counter[str]:
+def convert(extract: Path, out: Output) -> Counter[str]:
     """Write the zones as GeoJSON, and count them.
 
     Land use goes straight to the file. Only motorways, tunnels and car parks are held in memory,
@@ -45,7 +45,7 @@ def convert(extract: Path, out: Path) -> Counter[str]:
     if not extract.is_file():
         raise SceneError(f"There is no extract at {extract}; check the path.")
     counts: Counter[str] = Counter()
-    with files.replacing(out) as draft, draft.open("w") as stream:
+    with out.replacing() as draft, draft.open("w") as stream:
         stream.write(f'{{"type":"FeatureCollection","attribution":"{_CREDIT}","features":[')
         held = []
         try:
@@ -82,7 +82,7 @@ def _shapes(extract: Path, areas: bool) -> Iterator[tuple[Any, Any]]:
     osmium = need("osmium", "map")
     factory = osmium.geom.WKBFactory()
     keys = ("highway", "landuse", "amenity") if areas else ("highway",)
-    with tempfile.TemporaryDirectory(prefix="scene_categorizer_") as scratch:
+    with scratch_folder() as scratch:
         reader = osmium.FileProcessor(str(extract.absolute()))
         reader.with_locations(f"sparse_file_array,{scratch}/nodes")
         if areas:

@@ -39,6 +39,8 @@ class Recording(ABC):
         """Why the pictures are only part of what was recorded."""
         self.fixes: list[tuple[MessageTime, Fix | None]] = []
         self.speeds: list[tuple[MessageTime, float]] = []
+        self.extent: tuple[float, float] | None = None
+        """When the first and the last message arrived, where the camera is not the only source."""
 
     @abstractmethod
     def pictures(self) -> Iterator[Picture]:

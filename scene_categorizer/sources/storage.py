@@ -35,6 +35,8 @@ class Storage(Protocol):
 
     topics: dict[str, Topic]
     damage: str
+    last_logged: int
+    """After `read`, the recorder's time of the file's last message on any topic."""
 
     def read(self, topics: Collection[str]) -> Iterator[Stored]:
         """The messages on these topics, in the order of the file."""

@@ -29,6 +29,7 @@ class McapStorage:
 
     def __init__(self, path: Path) -> None:
         self.damage = ""
+        self.last_logged = 0
         self._path = path
         self._schemas: dict[int, Schema] = {}
         self._channels: dict[int, Channel] = {}
@@ -42,6 +43,7 @@ class McapStorage:
     def read(self, topics: Collection[str]) -> Iterator[Stored]:
         """See `Storage`."""
         for number, logged, data in self._messages():
+            self.last_logged = logged
             channel = self._channels.get(number)
             if channel and channel.topic in topics:
                 yield Stored(channel.topic, logged, data)

@@ -24,6 +24,7 @@ class Ros1Storage:
     def __init__(self, path: Path) -> None:
         self.damage = ""
         self.topics: dict[str, Topic] = {}
+        self.last_logged = 0
         self._path = path
         self._names: dict[bytes, str] = {}
         header = next((f for f, _ in self._records(len(MAGIC)) if f[b"op"] == _BAG_HEADER), {})
@@ -40,9 +41,11 @@ class Ros1Storage:
         """See `Storage`."""
         for fields, data in self._records(len(MAGIC)):
             name = self._names.get(fields.get(b"conn", b""), "")
-            if fields[b"op"] == _MESSAGE and name in topics and len(fields.get(b"time", b"")) == 8:
+            if fields[b"op"] == _MESSAGE and len(fields.get(b"time", b"")) == 8:
                 seconds, nanoseconds = struct.unpack("<II", fields[b"time"])
-                yield Stored(name, seconds * 10**9 + nanoseconds, data)
+                self.last_logged = seconds * 10**9 + nanoseconds
+                if name in topics:
+                    yield Stored(name, self.last_logged, data)
 
     def _survey(self, start: int, counted: bytes) -> Counter[bytes]:
         counts: Counter[bytes] = Counter()

@@ -4,13 +4,14 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from scene_categorizer.sources.storage import Stored, Topic
 
-_MESSAGE = "topic_id, ifnull(CAST(timestamp AS INTEGER), 0), data"
+_LOGGED = "ifnull(CAST(timestamp AS INTEGER), 0)"
+_MESSAGE = f"topic_id, {_LOGGED}, data"
 _MAX_SKIP = 1 << 24
 
 
@@ -19,6 +20,7 @@ class SqliteStorage:
 
     def __init__(self, path: Path, scratch: Path) -> None:
         self.damage = ""
+        self.last_logged = 0
         self.topics: dict[str, Topic] = {}
         self._names: dict[int, str] = {}
         self._uri = f"{path.absolute().as_uri()}?immutable=1"
@@ -49,6 +51,9 @@ class SqliteStorage:
         wanted = [number for number, name in self._names.items() if name in topics]
         for _, number, logged, data in self._rows(_MESSAGE, wanted):
             yield Stored(self._names[number], logged, data)
+        with closing(self._connect()) as database, suppress(sqlite3.DatabaseError):
+            last = database.execute(f"SELECT {_LOGGED} FROM messages ORDER BY id DESC LIMIT 1")
+            (self.last_logged,) = last.fetchone() or (0,)
 
     def _connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(self._uri, uri=True)

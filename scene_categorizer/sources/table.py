@@ -6,8 +6,9 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
+from typing import NamedTuple
 
 from scene_categorizer.base import files
 from scene_categorizer.base.errors import SceneError, first_line
@@ -59,24 +60,62 @@ def read_table(path: Path, what: str, required: Columns, optional: Columns) -> I
         for name, others in {**required, **optional}.items()
         for spelling in (name, *others)
     }
-    try:
-        for delimiter in ",;\t|":
-            stream = io.StringIO(text, newline="")
-            reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
-            for header in islice(reader, _TITLE_LINES):
-                names = [headings.get(_heading(cell), "") for cell in header]
-                if set(required) <= set(names):
-                    _refuse_doubles(path, names)
-                    for cells in reader:
-                        named = dict(zip(names, map(str.strip, cells), strict=False))
-                        row = Row(path, reader.line_num, named, delimiter)
-                        if cells != header and _holds_data(row, cells, len(names)):
-                            yield row
-                    return
-    except csv.Error as error:
-        raise SceneError(f"{path} is not CSV ({first_line(error)}); save it as CSV.") from error
+    for delimiter in ",;\t|":
+        records = _records(path, text, delimiter)
+        for header in islice(records, _TITLE_LINES):
+            names = [headings.get(_heading(cell), "") for cell in header.cells]
+            if set(required) <= set(names):
+                _refuse_open_quote(path, header, [], delimiter)
+                _refuse_doubles(path, names)
+                for record in records:
+                    _refuse_open_quote(path, record, names, delimiter)
+                    named = dict(zip(names, map(str.strip, record.cells), strict=False))
+                    row = Row(path, record.line, named, delimiter)
+                    if record.cells != header.cells and _holds_data(row, record.cells, len(names)):
+                        yield row
+                return
     raise SceneError(
         f"The {what} {path} has no header with the columns {', '.join(required)}; add that line."
+    )
+
+
+class _Record(NamedTuple):
+    """A row's first line number, its cells and its lines. A quoted cell may hold line breaks."""
+
+    line: int
+    cells: list[str]
+    lines: list[str]
+
+
+def _records(path: Path, text: str, delimiter: str) -> Iterator[_Record]:
+    parsed, kept = tee(io.StringIO(text, newline=""))
+    reader, done = csv.reader(parsed, delimiter=delimiter, skipinitialspace=True), 0
+    try:
+        for cells in reader:
+            yield _Record(done + 1, cells, list(islice(kept, reader.line_num - done)))
+            done = reader.line_num
+    except csv.Error as error:
+        if reader.line_num > done + 1:
+            raise _open_quote(path, done + 1) from error
+        raise SceneError(f"{path} is not CSV ({first_line(error)}); save it as CSV.") from error
+
+
+def _refuse_open_quote(path: Path, record: _Record, names: list[str], delimiter: str) -> None:
+    """Only a properly quoted cell in a column that we ignore, such as a remark, may span lines."""
+    if len(record.lines) == 1:
+        return
+    try:
+        next(csv.reader(record.lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        raise _open_quote(path, record.line) from None
+    for name, cell in zip(names, record.cells, strict=False):
+        if name and re.search(r"[\r\n]", cell.strip()):
+            raise _open_quote(path, record.line)
+
+
+def _open_quote(path: Path, line: int) -> SceneError:
+    return SceneError(
+        f"Line {line} of {path} opens a quote that swallows the lines after it; close or remove it."
     )
 
 

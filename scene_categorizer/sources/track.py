@@ -3,11 +3,14 @@
 import math
 import re
 from datetime import datetime, timezone
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 from scene_categorizer.base import files
 from scene_categorizer.base.errors import SceneError, first_line
 from scene_categorizer.base.types import Fix
+from scene_categorizer.fusion.motion import offset
 from scene_categorizer.perception.messages import plausible_fix
 from scene_categorizer.sources.table import LIMIT_MB, Row, read_table
 
@@ -20,6 +23,12 @@ _REQUIRED = {
 _OPTIONAL = {"accuracy": ("accuracy_m", "pos_accuracy_m", "horizontal_accuracy")}
 DATE_S = 1e8
 """A time above this is a date, in seconds since 1970; below it, it counts from the first frame."""
+_YEAR_2000_S = 946_684_800
+_FASTEST_MPS = 350.0
+_SLOWEST_MPS = 0.1
+"""Any road speed falls below this if milliseconds are read as seconds."""
+_SPARSE_S = 4.0
+_TIMES = "give seconds from the first frame, or dates such as 2024-05-31T12:00:00Z"
 
 
 def read_track(path: Path) -> Track:
@@ -37,9 +46,43 @@ def aligned(track: Track, first: float, last: float) -> tuple[Track, str]:
         shift, how = 0.0, "its times count from the first frame"
     elif start <= last and first <= end:
         shift, how = first, "its dates match the recording's"
+    elif first > DATE_S:
+        dates = f"it starts at {_date(start)} and the recording at {_date(first)}"
+        shift, how = start, f"{dates}, so its first point is taken to be at the first frame"
     else:
         shift, how = start, "its first point is taken to be at the first frame"
     return [(time - shift, fix) for time, fix in track], how
+
+
+def refuse_other_units(path: Path, track: Track, duration: float) -> None:
+    """Refuse a track, as `read_track` gave it, whose times can't be seconds of this drive."""
+    points = [(time, fix) for time, fix in track if fix]
+    start, end = points[0][0], points[-1][0]
+    steps = [
+        (later - time, math.hypot(*offset(fix, next_fix)))
+        for (time, fix), (later, next_fix) in pairwise(points)
+    ]
+    span, stride = end - start, median([metres for _, metres in steps] or [0])
+    if track[0][0] < DATE_S and not (start <= duration and end >= 0):
+        cause = (
+            f"miss the recording's 0 to {duration:.1f} s, as seconds of the day or day numbers do"
+        )
+    elif len(steps) > 1 and stride * len(steps) > _FASTEST_MPS * span:
+        cause = "are too close together for the distance driven, as days or rounded dates are"
+    elif (
+        track[0][0] < _YEAR_2000_S
+        and span > 2 * duration
+        and median([seconds for seconds, _ in steps] or [0]) > _SPARSE_S
+        and median([metres / seconds for seconds, metres in steps if seconds]) < _SLOWEST_MPS
+    ):
+        cause = "are too far apart for the distance driven, as milliseconds are"
+    else:
+        return
+    raise SceneError(f"The times in {path}, {start:.12g} to {end:.12g}, {cause}; {_TIMES}.")
+
+
+def _date(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, timezone.utc):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def _from_gpx(path: Path) -> Track:
@@ -81,10 +124,10 @@ def _fix(row: Row) -> Fix | None:
 
 def _time(row: Row) -> float:
     iso = re.fullmatch(
-        r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)([.,]\d+)? ?(Z|UTC|[+-]\d\d:\d\d)?", row["time"]
+        r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)([.,]\d+)? ?(Z|UTC|[+-]\d\d:?\d\d)?", row["time"]
     )
     if iso:
-        zone = "" if iso[3] in (None, "Z", "UTC") else iso[3]
+        zone = "" if iso[3] in (None, "Z", "UTC") else f"{iso[3][:3]}:{iso[3][-2:]}"
         try:
             return _seconds(datetime.fromisoformat(iso[1] + zone)) + float(
                 f"0.{(iso[2] or '.')[1:]}"

@@ -8,6 +8,7 @@ from scene_categorizer.base.errors import FrameError, SceneError, first_line
 from scene_categorizer.base.types import MessageTime
 from scene_categorizer.perception.video import DECODER_OPTIONS, planes
 from scene_categorizer.sources.recording import Picture, Recording
+from scene_categorizer.sources.timeline import Timeline
 
 # A playlist is a "video" that names other files and addresses; none of these formats can.
 _OPTIONS = {
@@ -41,7 +42,7 @@ class Video(Recording):
         track.codec_context.options = dict(DECODER_OPTIONS)
         self.length = track.frames or None
         period = 1 / float(track.average_rate or track.guessed_rate or 25)
-        first, time = None, -period
+        first, shown, time, timeline = None, -period, 0.0, Timeline()
         try:
             for packet in container.demux(track):
                 try:
@@ -53,11 +54,13 @@ class Video(Recording):
                     )
                     continue
                 for frame in frames:
-                    time = time + period if frame.time is None else frame.time
+                    shown = shown + period if frame.time is None else frame.time
+                    time = timeline.picture(shown)
                     first = time if first is None else first
                     yield Picture(MessageTime(0, time), planes(frame))
         except av.FFmpegError as error:
             self.damage.append(f"{self.path.name} is damaged ({error.strerror})")
+        self.notes += timeline.notes()
         declared = (
             float(track.duration * track.time_base) if track.duration and track.time_base else 0
         )

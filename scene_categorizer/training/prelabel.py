@@ -1,18 +1,18 @@
 """`label`: a model's first labels, and a page on which to correct them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from scene_categorizer.base import files
-from scene_categorizer.base.errors import SceneError
+from scene_categorizer.base.errors import SceneError, sentence
+from scene_categorizer.base.outputs import Output, Outputs
 from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.progress import tracked
-from scene_categorizer.base.spreadsheet import to_cell, write_csv
+from scene_categorizer.base.spreadsheet import csv_bytes, to_cell
 from scene_categorizer.base.types import Pixels
 from scene_categorizer.perception.decode import decode
 from scene_categorizer.perception.drawing import to_jpeg
@@ -40,22 +40,49 @@ class _Row(NamedTuple):
     picture: Path | bytes
 
 
-def label_pictures(folder: Path, out: Path, labeler: Labeler) -> int:
-    """Write a `labels.csv` for `train`, and give its number of rows."""
-    paths = find_pictures(folder)
-    pictures = in_order(lambda path: read_picture(path, labeler.transform), paths)
+class Target(NamedTuple):
+    """The two files that `label` writes."""
+
+    table: Output
+    page: Output
+
+
+def claim(out: Path) -> Target:
+    """Neither file may exist yet, since labels that exist may have been corrected."""
+    page_path = out.with_name(f"{out.name.removesuffix('.csv')}.html")
+    return Target(*(Outputs(()).claim(path, None) for path in (out, page_path)))
+
+
+def label_pictures(folder: Path, out: Target, labeler: Labeler, warn: Callable[[str], None]) -> int:
+    """Write a `labels.csv` for `train`, without unreadable pictures, and count its rows."""
+    paths, readable = find_pictures(folder), []
+
+    def read(path: Path) -> Pixels | str:
+        try:
+            return read_picture(path, labeler.transform)
+        except (SceneError, OSError) as error:
+            return sentence(error)
+
+    def pictures() -> Iterator[Pixels]:
+        for path, picture in zip(paths, in_order(read, paths), strict=True):
+            if isinstance(picture, str):
+                warn(f"Left out: {picture}")
+            else:
+                readable.append(path)
+                yield picture
+        if not readable:
+            raise SceneError(f"No picture in {folder} can be read; give JPEG or PNG files.")
+
+    probabilities = _probabilities(pictures(), len(paths), labeler)
+    beside = out.table.path.resolve().parent
     rows = [
-        _Row(
-            (os.path.relpath(path.resolve(), out.resolve().parent),),
-            *_best(shares, labeler),
-            path,
-        )
-        for path, shares in zip(paths, _probabilities(pictures, len(paths), labeler), strict=True)
+        _Row((os.path.relpath(path.resolve(), beside),), *_best(shares, labeler), path)
+        for path, shares in zip(readable, probabilities, strict=True)
     ]
     return _write(out, ("file",), rows, labeler)
 
 
-def label_recording(job: Job, out: Path, labeler: Labeler) -> int:
+def label_recording(job: Job, out: Target, labeler: Labeler) -> int:
     """Write a recording's labels file, and give its number of stretches."""
     samples, end = read_samples(job, _SAMPLE_S)
     pictures = (
@@ -76,20 +103,6 @@ def label_recording(job: Job, out: Path, labeler: Labeler) -> int:
     return _write(out, ("start_s", "end_s"), rows, labeler)
 
 
-def refuse_to_overwrite(out: Path) -> None:
-    """Labels that exist may have been corrected."""
-    for path in (out, page_for(out)):
-        if path.exists():
-            raise SceneError(
-                f"{path} exists and is never overwritten; move it, or give another --out."
-            )
-
-
-def page_for(out: Path) -> Path:
-    """Where the page goes."""
-    return out.with_name(f"{out.name.removesuffix('.csv')}.html")
-
-
 def _probabilities(pictures: Iterable[Pixels], count: int, labeler: Labeler) -> Array:
     taken = iter(tracked(pictures, "Labelling", count))
     return np.vstack([labeler(batch) for batch in iter(lambda: list(islice(taken, _BATCH)), [])])
@@ -105,7 +118,7 @@ def _thumbnail(picture: Path | bytes, transform: ResizeTransform) -> bytes:
     return picture if isinstance(picture, bytes) else to_jpeg(read_picture(picture, transform))
 
 
-def _write(out: Path, keys: tuple[str, ...], rows: list[_Row], labeler: Labeler) -> int:
+def _write(out: Target, keys: tuple[str, ...], rows: list[_Row], labeler: Labeler) -> int:
     header = (*keys, "category", "confidence", "labelled_by")
     table = [(*row.cells, row.category, row.confidence, MARK) for row in rows]
     figures = [
@@ -117,18 +130,18 @@ def _write(out: Path, keys: tuple[str, ...], rows: list[_Row], labeler: Labeler)
         for index in sorted(range(len(rows)), key=lambda index: rows[index].confidence)[:_SHOWN]
     ]
     cells = [[to_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in table]
+    name = out.table.path.name
     data = {
-        "name": out.name,
+        "name": name,
         "header": header,
         "rows": cells,
         "classes": ["", *map(to_cell, labeler.names)],
     }
     advice = f"{len(rows)} {MARK} rows; {len(figures)} are shown, the most doubtful first. "
-    body = tag("p", advice, tag("button", f"Save {out.name}", id="save")), page.gallery(figures)
+    body = tag("p", advice, tag("button", f"Save {name}", id="save")), page.gallery(figures)
     correcting = page.page(
         "Correct the labels", *body, data=data, script=Path(__file__).with_name("prelabel.js")
     )
-    refuse_to_overwrite(out)
-    write_csv(out, header, table)
-    files.write(page_for(out), correcting)
+    out.table.write(csv_bytes(header, table))
+    out.page.write(correcting)
     return len(rows)

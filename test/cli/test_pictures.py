@@ -79,6 +79,15 @@ def test_label_marks_its_labels_and_never_overwrites(cli, classes, tmp_path):
     cli("label", classes, "--out", out, fails="never overwritten")
 
 
+def test_label_names_an_empty_picture_and_goes_on(cli, classes, tmp_path):
+    (classes / "rural/1.png").write_bytes(b"")
+    assert "rural/1.png" in cli("label", classes, "--out", tmp_path / "labels.csv").err
+    assert [(row["file"], row["category"]) for row in read_csv(tmp_path / "labels.csv")[3:5]] == [
+        ("data/rural/0.png", "rural"),
+        ("data/rural/2.png", "rural"),
+    ]
+
+
 @pytest.mark.full_install
 def test_the_label_page_puts_doubt_first_and_saves_corrections(cli, classes, tmp_path, browser):
     cli("label", classes, "--out", tmp_path / "labels.csv")

@@ -53,7 +53,7 @@ def test_every_output_tells_the_same_story(replayed, tmp_path):
     right = [
         row["category"] == ("urban" if index < 40 else "rural") for index, row in enumerate(rows)
     ]
-    assert metrics["accuracy"] == sum(right) / 80
+    assert metrics["accuracy"] == pytest.approx(sum(right) / 80)
     assert metrics["changes"][0]["delay_s"] == pytest.approx(right.count(False) / 10, abs=1e-3)
     segments = json.loads((out / "segments.geojson").read_text())["features"]
     assert [segment["properties"]["category"] for segment in segments] == ["urban", "rural"]
@@ -77,11 +77,11 @@ def test_only_new_perception_settings_run_the_network_again(replayed, tmp_path, 
         replayed(path, "--params", parameters(tmp_path, "crop_bottom: 0.2"))
 
 
-def test_a_damaged_store_is_made_again(replayed, tmp_path, own_cache):
-    rows = replayed(path := trip(tmp_path))
-    for stored in (*own_cache.rglob("*.npz"), tmp_path / "out/observations.npz"):
-        stored.write_bytes(stored.read_bytes()[:5000])
-    assert replayed(path) == rows
+def test_a_damaged_store_is_made_again(replayed, tmp_path):
+    rows, stored = replayed(path := trip(tmp_path)), tmp_path / "out/observations.npz"
+    for damaged in (stored.read_bytes()[:5000], b"junk"):
+        stored.write_bytes(damaged)
+        assert replayed(path) == rows
 
 
 def test_metrics_do_not_outlive_their_labels(replayed, tmp_path):
@@ -97,7 +97,7 @@ def test_mistakes_and_a_full_disk_leave_earlier_results(cli, replayed, tmp_path)
     for option in ("--model", "--params", "--labels", "--gps", "--map"):
         cli(*command, option, tmp_path / "absent", fails="There is no .* at")
     cli(*command, "--backend", "gpu", fails="backend can't be 'gpu'")
-    (tmp_path / "late.csv").write_text("start_s,end_s,category\n500,600,urban")
+    (tmp_path / "late.csv").write_text("start_s,end_s,category\n9,12,urban")
     cli(*command, "--labels", tmp_path / "late.csv", fails="No frame falls inside")
 
     def small_disk():
@@ -118,13 +118,13 @@ def test_a_killed_replay_leaves_earlier_results(replayed, tmp_path):
     process = subprocess.Popen(
         [*COMMAND[:2], stall + COMMAND[2], "replay", path, "--out", tmp_path / "out"]
     )
-    while not list(tmp_path.glob("out/.drafts/*")) and process.poll() is None:
+    while not list(tmp_path.glob("out/.*/*/result.json")) and process.poll() is None:
         time.sleep(0.02)
     process.kill()
     assert process.wait() == -signal.SIGKILL
     assert contents(tmp_path / "out") == before
     replayed(path)
-    assert not (tmp_path / "out/.drafts").exists()
+    assert not list(tmp_path.glob("out/.*"))
 
 
 @pytest.mark.full_install

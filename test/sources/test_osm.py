@@ -53,7 +53,8 @@ def test_roads_over_and_under_a_zone_are_not_in_it(cli, tmp_path, name):
 
 
 def test_a_broken_extract_leaves_the_earlier_map(cli, tmp_path):
-    (tmp_path / "zones.geojson").write_text("earlier")
-    (tmp_path / "cut.osm").write_text(extract(tmp_path / "town.osm").read_text()[:900])
+    cli("map", extract(tmp_path / "town.osm"), "--out", tmp_path / "zones.geojson")
+    earlier = (tmp_path / "zones.geojson").read_text()
+    (tmp_path / "cut.osm").write_text((tmp_path / "town.osm").read_text()[:900])
     cli("map", tmp_path / "cut.osm", "--out", tmp_path / "zones.geojson", fails="can't be read")
-    assert (tmp_path / "zones.geojson").read_text() == "earlier"
+    assert (tmp_path / "zones.geojson").read_text() == earlier

@@ -6,8 +6,8 @@ import pytest
 from scene_categorizer import SceneError
 from scene_categorizer.base.types import Fix
 from scene_categorizer.sources.dataset import read_dataset
-from scene_categorizer.sources.labels import Stretch, labels_at, read_labels
-from scene_categorizer.sources.track import aligned, read_track
+from scene_categorizer.sources.labels import Length, Stretch, labels_at, read_labels
+from scene_categorizer.sources.track import aligned, read_track, refuse_other_units
 
 NAMES = ["urban", "car_park"]
 SAVED = {
@@ -19,6 +19,8 @@ SAVED = {
     "empty rows": lambda text: "\n" + text.replace("\n", "\n,,\n\n"),
     "title": lambda text: "Tuesday's drive, second lap\n\n" + text,
     "comment": lambda text: text + "# checked twice\n",
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "Windows-1252": lambda text: ("Fahrt nach Köln\n" + text).encode("cp1252"),
     "spaces": lambda text: text.replace(",", " , "),
 }
 
@@ -56,12 +58,42 @@ def test_every_way_of_saving_reads_the_same(file, saved):
         ("start_s,end_s,category\n0,1,5,urban", "more cells than the header"),
         ("start_s,end_s,category\n0,9,urban\n2,3,car_park", "Line 3 .* overlaps"),
         ("start_s,end_s,category,class\n0,9,urban,urban", "two columns"),
-        ("start_s,end_s,category\n0,9,urban".encode("utf-16"), "not UTF-8"),
+        (b"PK\x03\x04\0\0", "save it as UTF-8"),
+        ('start_s,end_s,category,note\n0,1,urban,"wet\n2,3,urban,\n', "Line 2 .* quote"),
+        ('start_s,end_s,category,note\n0,1,urban,"wet\n2,3,urban,"dry\n', "Line 2 .* quote"),
+        ('start_s,end_s,category\n0,1,"urban\n2,3,urban"\n', "Line 2 .* quote"),
     ],
 )
 def test_wrong_labels_are_named(file, text, message):
     with pytest.raises(SceneError, match=message):
         read_labels(file(text), NAMES)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("name", ["é", "forêt", "straße", "año", "ÜÖÄ", "œuvre_€", "½°µ"])
+def test_a_short_file_keeps_its_few_accents(file, encoding, name):
+    labels = file(f"start,end,class\n0,1,{name}".encode(encoding))
+    assert read_labels(labels)[0].category == name.lower()
+
+
+def test_utf_8_symbols_are_not_taken_for_windows_1252(file):
+    assert read_labels(file("start,end,class\n0,1,≥→"))[0].category == "≥→"
+
+
+def test_a_quoted_remark_may_span_lines(file):
+    labels = file('start_s,end_s,category,note\n0,1,urban,"wet\nand dark"\n2,3,urban,\n')
+    assert [stretch.end for stretch in read_labels(labels)] == [1, 3]
+
+
+def test_labels_far_past_the_end_are_refused_unless_the_recording_is_cut_off(file):
+    header = "start_s,end_s,category\n0,5,urban\n"
+    for length in (Length(92), Length(92, cut_off=True)):
+        with pytest.raises(SceneError, match=r"Line 3 .* 01:32:00, .* saves 1:32 that way"):
+            read_labels(file(f"{header}5,01:32:00,urban"), length=length)
+    with pytest.raises(SceneError, match=r"Line 3 .* end at 92.0 s"):
+        read_labels(file(f"{header}5,900,urban"), length=Length(92))
+    assert read_labels(file(f"{header}5,900,urban"), length=Length(92, cut_off=True))[1].end == 900
+    assert read_labels(file(f"{header}5,100,urban"), length=Length(92))[1].end == 100
 
 
 def test_a_landmark_row_may_lie_inside_a_category_row(file):
@@ -79,6 +111,7 @@ def test_a_landmark_row_may_lie_inside_a_category_row(file):
         "1714557600500000000",
         "2024-05-01T10:00:00.5Z",
         "2024-05-01 12:00:00.500+02:00",
+        "2024-05-01T12:00:00.5+0200",
     ],
 )
 def test_dates_in_any_unit(file, time):
@@ -101,10 +134,28 @@ def test_wrong_tracks_are_named(file, rows, message):
         read_track(file(f"time,lat,lon\n{rows}"))
 
 
+@pytest.mark.parametrize(
+    ("time", "message"),
+    [
+        (lambda t: 1000 * t, "as milliseconds"),
+        (lambda t: 10**9 * t + 1, "as milliseconds"),
+        (lambda t: 36_000 + t, "seconds of the day"),
+        (lambda t: 45_413.4 + t / 86_400, "day numbers"),
+        (lambda t: 0.4 + t / 86_400, "too close together"),
+        (lambda t: "1.71456E+09", "rounded dates"),
+    ],
+)
+def test_times_in_other_units_are_refused(file, time, message):
+    path = file("time,lat,lon\n" + "".join(f"{time(t)},{49 + t / 1e4},8\n" for t in range(30)))
+    with pytest.raises(SceneError, match=message):
+        refuse_other_units(path, read_track(path), 30)
+
+
 def test_a_track_is_aligned_by_date_only_where_the_dates_meet():
     track = [(2e8, None), (2e8 + 10, None)]
     assert [time for time, _ in aligned(track, 2e8 + 4, 2e8 + 30)[0]] == [-4, 6]
     assert [time for time, _ in aligned(track, 0, 30)[0]] == [0, 10]
+    assert "starts at 1976-05-03 19:33:20 UTC and" in aligned(track, 3e8, 3e8 + 30)[1]
 
 
 def test_a_data_set_from_windows(file, tmp_path):
