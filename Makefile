@@ -13,7 +13,7 @@ APT := $(if $(ROOT),,sudo) apt-get
 SYSTEM := chromium cmake g++ iproute2 libssl-dev libyaml-dev python3-cv-bridge python3-dev \
 	python3-sensor-msgs util-linux
 
-.PHONY: demo test test-humble lint nodes system benchmark model generated
+.PHONY: demo test test-humble installs lint nodes system benchmark model generated
 
 demo: .venv-demo/ready
 	.venv-demo/bin/scene-categorizer demo --out out/demo
@@ -31,6 +31,9 @@ test-humble: $(UV)
 	cd .venv-humble && bin/scene-categorizer demo --out demo && \
 		bin/scene-categorizer replay demo/synthetic_drive.mcap --out demo --mcap
 	.venv-humble/bin/pytest -m "not loopback and not full_install"
+
+installs: $(UV)
+	$(PYTHON) scripts/resolve_installs.py $(CURDIR)/$(UV)
 
 lint: $(DEV)/ready
 	$(ENTER) && ruff check . && ruff format --check . && mypy && lint-imports

@@ -4,7 +4,7 @@
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
-      <transport_id>pictures</transport_id><type>SHM</type><segment_size>33554432</segment_size>
+      <transport_id>pictures</transport_id><type>SHM</type><segment_size>16777216</segment_size>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="large_pictures" is_default_profile="true">

@@ -3,7 +3,9 @@
 import os
 from pathlib import Path
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, EmitEvent, OpaqueFunction
+from launch.events import matches_action
+from launch.events.process import ShutdownProcess
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -11,6 +13,9 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchDescription
 
 PROFILE = Path(__file__).parents[1] / "config" / "fastdds.xml"
+# Humble and Jazzy read the first variable, and Kilted the second.
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+USER_MISTAKE = 2
 ARGUMENTS = {
     "image_topic": ("/camera/image_raw", "Image or CompressedImage; several, comma-separated"),
     "gps_topic": ("/gps/fix", "NavSatFix"),
@@ -25,16 +30,19 @@ ARGUMENTS = {
 
 def transport_environment(environment):
     """The profile for large pictures, unless it would undo the user's own set-up."""
-    own = (
-        "FASTRTPS_DEFAULT_PROFILES_FILE",
-        "FASTDDS_DEFAULT_PROFILES_FILE",
-        "FASTDDS_BUILTIN_TRANSPORTS",
-    )
-    if any(map(environment.get, own)) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
+    own = (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+    if any(map(environment.get, own)) or any(Path().glob("DEFAULT_FAST*_PROFILES.xml")):
         return {}
-    if environment.get("ROS_LOCALHOST_ONLY") == "1":
-        return {own[0]: str(PROFILE.with_name("fastdds_localhost.xml"))}
-    return {own[0]: str(PROFILE)}
+    local = environment.get("ROS_LOCALHOST_ONLY") == "1"
+    profile = PROFILE.with_name("fastdds_localhost.xml") if local else PROFILE
+    return dict.fromkeys(PROFILE_VARIABLES, str(profile))
+
+
+def stop_respawning_after_a_mistake(event, _context):
+    """The node has said what is wrong with its parameters, and would only say it again."""
+    if event.returncode != USER_MISTAKE:
+        return []
+    return [EmitEvent(event=ShutdownProcess(process_matcher=matches_action(event.action)))]
 
 
 def nodes(context):
@@ -59,6 +67,7 @@ def nodes(context):
             additional_env=transport_environment(os.environ),
             respawn=True,
             respawn_delay=1.0,
+            on_exit=stop_respawning_after_a_mistake,
             output="screen",
         )
 

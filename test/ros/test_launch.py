@@ -8,7 +8,7 @@ import pytest
 
 from support.needs import ROOT
 
-PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
 @pytest.fixture
@@ -25,17 +25,22 @@ def launch(monkeypatch):
         LaunchConfiguration=configuration,
         ParameterValue=lambda value, value_type: value_type(value),
         Node=SimpleNamespace,
+        EmitEvent=SimpleNamespace,
+        ShutdownProcess=SimpleNamespace,
+        matches_action=lambda action: lambda other: other is action,
         ExecuteProcess=SimpleNamespace,
     )
     for module in (
         "launch",
         "launch.actions",
+        "launch.events",
+        "launch.events.process",
         "launch.substitutions",
         "launch_ros.actions",
         "launch_ros.parameter_descriptions",
     ):
         monkeypatch.setitem(sys.modules, module, api)
-    for name in (PROFILE, "ROS_LOCALHOST_ONLY"):
+    for name in (*PROFILES, "ROS_LOCALHOST_ONLY"):
         monkeypatch.delenv(name, raising=False)
 
     def run(name, **given):
@@ -71,14 +76,27 @@ def test_each_camera_gets_its_own_node_and_debug_picture(launch):
     )
 
 
-def test_the_profile_respects_the_users_own_network_settings(launch, monkeypatch):
-    assert launch("car.launch.py")[0].additional_env == {PROFILE: str(ROOT / "config/fastdds.xml")}
+@pytest.mark.parametrize("own", PROFILES)
+def test_the_profile_respects_the_users_own_network_settings(launch, monkeypatch, own):
+    def environment():
+        return launch("car.launch.py")[0].additional_env
+
+    assert environment() == dict.fromkeys(PROFILES, str(ROOT / "config/fastdds.xml"))
     monkeypatch.setenv("ROS_LOCALHOST_ONLY", "1")
-    assert launch("car.launch.py")[0].additional_env == {
-        PROFILE: str(ROOT / "config/fastdds_localhost.xml")
-    }
-    monkeypatch.setenv(PROFILE, "mine.xml")
-    assert launch("car.launch.py")[0].additional_env == {}
+    assert environment() == dict.fromkeys(PROFILES, str(ROOT / "config/fastdds_localhost.xml"))
+    monkeypatch.setenv(own, "mine.xml")
+    assert environment() == {}
+
+
+def test_only_a_node_that_ended_over_a_mistake_is_shut_down_for_good(launch):
+    node, other = launch("car.launch.py")
+
+    def after(status):
+        return node.on_exit(SimpleNamespace(returncode=status, action=node), None)
+
+    assert after(1) == after(-9) == []
+    (emitted,) = after(2)
+    assert [emitted.event.process_matcher(each) for each in (node, other)] == [True, False]
 
 
 def test_replay_plays_the_bag_through_the_same_nodes(launch, tmp_path):
