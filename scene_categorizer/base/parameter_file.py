@@ -32,6 +32,7 @@ def read_values(path: Path, node: str | None = None, required: bool = True) -> d
     With `required`, a file that sets nothing for either node is refused.
     """
     shared: dict[str, object] = {}
+    of_kind: dict[str, object] = {}
     own: dict[str, object] = {}
     sets_any = False
     for section, values in _sections(load_tree(path), "", path):
@@ -51,7 +52,7 @@ def read_values(path: Path, node: str | None = None, required: bool = True) -> d
                 )
             sets_any = True
             if _applies(section, node):
-                target = shared if "*" in name else own
+                target = shared if "*" in name else of_kind if name in NODES else own
                 if node is None and key in target and target[key] != value:
                     raise SceneError(
                         f"{path} sets {key} twice, differently; keep one vehicle's section."
@@ -62,7 +63,7 @@ def read_values(path: Path, node: str | None = None, required: bool = True) -> d
             f"{path} sets nothing for our nodes; "
             f"put the values under `/**:` (or {' or '.join(NODES)}), then `{_KEY}:`."
         )
-    found = shared | own
+    found = shared | of_kind | own
     checked(Parameters, found, str(path))
     for key in _PATHS:
         if found.get(key):

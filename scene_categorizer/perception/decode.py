@@ -156,4 +156,9 @@ def _compressed(frame: Frame, transform: ResizeTransform) -> Plane:
     pixels = decode_still(frame.data, None if bayer else transform)
     if bayer and pixels.ndim == 2 and min(pixels.shape) > 1:
         return _bayer(pixels, bayer[0], transform)
-    return cv2.cvtColor(transform.shrink(pixels), _TO_RGB["mono" if pixels.ndim == 2 else "bgr"])
+    small = transform.shrink(pixels)
+    # In image_transport's format, "compressed rgb8" means that OpenCV's encoder was given RGB in
+    # place of BGR, so its decoder gives RGB back. The encoding before the semicolon has no say.
+    if pixels.ndim == 3 and re.search(r";.*compressed rgb", frame.encoding.lower()):
+        return small
+    return cv2.cvtColor(small, _TO_RGB["mono" if pixels.ndim == 2 else "bgr"])

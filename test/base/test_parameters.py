@@ -112,3 +112,14 @@ def test_a_tuned_file_keeps_other_nodes_and_finds_its_map_from_elsewhere(file, t
     assert read_parameters(out) == wanted
     assert wanted.map_file == str(tmp_path / "a.json")
     assert "rpm: 600" in out.read_text()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_second_cameras_section_wins_in_either_order(file, order):
+    sections = [
+        "categorizer_node_2: {ros__parameters: {rotation: 180}}",
+        "categorizer_node: {ros__parameters: {rotation: 90, threads: 2}}",
+    ]
+    path = file("\n".join(sections[::order]), section=None)
+    assert read_values(path, "/categorizer_node_2") == {"rotation": 180, "threads": 2}
+    assert read_values(path, "/categorizer_node")["rotation"] == 90

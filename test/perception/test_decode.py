@@ -70,6 +70,8 @@ def test_grey_encodings(encoding):
             for name in ("jpeg", "jpg", "", "rgb8; jpeg compressed bgr8", "png", "h264")
         ),
         Frame(compress(RED, ".png"), "jpeg", compressed=True),
+        Frame(compress(RED[..., ::-1]), "rgb8; jpeg compressed rgb8", compressed=True),
+        Frame(compress(RED[..., ::-1], ".png"), "bgr8; png compressed rgb8", compressed=True),
         Frame(
             compress(np.tile(np.uint8([[255, 0], [0, 0]]), (8, 8)), ".png"),
             "bayer_rggb8; png compressed ",
