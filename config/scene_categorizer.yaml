@@ -12,7 +12,7 @@
     max_rate_hz: 0.0
     # The real encoding, for a driver that mislabels its pictures.
     encoding: ""
-    # Bits in use inside 16-bit samples; 0 takes the most seen so far. [0 to 16 bit]
+    # Bits in use inside 16-bit samples; 0 works them out from the pictures. [0 to 16 bit]
     bit_depth: 0
     # Clockwise turn that sets the picture upright. [0, 90, 180, 270 deg]
     rotation: 0
@@ -70,8 +70,10 @@
     map_weight: 1.2
     # A fix or speed older than this is not used. [0.1 to 600 s]
     gps_timeout_s: 2.5
-    # One picture repeated this long while moving is unusable. [0.1 to 3600 s]
+    # Pictures repeated this long while moving are unusable. [0.1 to 3600 s]
     frozen_after_s: 1.0
+    # Pictures that arrive later than this are not used; 0 is no limit. [0 to 600 s]
+    max_latency_s: 2.0
     # Time with no usable picture until stale. [0.05 to 600 s]
     stale_after_s: 0.8
     # Or this many frame periods, if longer. [1 to 100]

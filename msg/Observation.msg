@@ -24,7 +24,8 @@ bool unknown
 float32 unknown_score
 # False if the picture is black, blinded or covered.
 bool usable
-# The same pixels as the frame before. While the vehicle moves, that means a frozen camera.
+# The camera has sent this picture before, or nearly so. If that lasts while the vehicle moves,
+# the camera is frozen.
 bool repeated
 
 # The VAE's latent mean. Zeros if the picture is not usable.

@@ -23,9 +23,9 @@ float32 landmark_confidence
 bool unknown
 # The filter's belief in "unknown".
 float32 unknown_score
-# A camera's newest picture was neither black, blinded, covered nor frozen.
+# A camera's newest picture was neither black, blinded, covered, frozen nor late.
 bool usable
-# There has been no usable picture of late.
+# There is no recent usable picture, or the pictures arrive late.
 bool stale
 
 # The stamps of the picture that began this category, and of the newest usable one.

@@ -33,7 +33,7 @@ class Perception(Group):
     max_rate_hz: float = _declare(0.0, "Judge at most this many frames; 0 is all.", "Hz", (0, 1000))
     encoding: str = _declare("", "The real encoding, for a driver that mislabels its pictures.")
     bit_depth: int = _declare(
-        0, "Bits in use inside 16-bit samples; 0 takes the most seen so far.", "bit", (0, 16)
+        0, "Bits in use inside 16-bit samples; 0 works them out from the pictures.", "bit", (0, 16)
     )
     rotation: Literal[0, 90, 180, 270] = _declare(
         0, "Clockwise turn that sets the picture upright.", "deg"
@@ -99,7 +99,10 @@ class Fusion(Group):
         2.5, "A fix or speed older than this is not used.", "s", (0.1, 600)
     )
     frozen_after_s: float = _declare(
-        1.0, "One picture repeated this long while moving is unusable.", "s", (0.1, 3600)
+        1.0, "Pictures repeated this long while moving are unusable.", "s", (0.1, 3600)
+    )
+    max_latency_s: float = _declare(
+        2.0, "Pictures that arrive later than this are not used; 0 is no limit.", "s", (0, 600)
     )
     stale_after_s: float = _declare(
         0.8, "Time with no usable picture until stale.", "s", (0.05, 600)

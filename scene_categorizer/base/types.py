@@ -31,7 +31,7 @@ class Observation:
     descriptor: Floats
     model_id: str
     repeated: bool = False
-    """The same pixels as the frame before. Only a stream can tell."""
+    """The camera has sent this picture before, or nearly so. Only a stream can tell."""
 
 
 @dataclass(slots=True)

@@ -43,35 +43,30 @@ class SceneFilter:
         """A speed from odometry."""
         self.gnss.add_speed(self._now(when.arrival), speed)
 
-    def add_observation(self, name: str, when: MessageTime, observation: Observation) -> None:
-        """One frame of the camera `name`."""
-        now = self._now(when.arrival)
-        others = sum(c.is_fresh(now, self._settings) for n, c in self.cameras.items() if n != name)
-        if observation.class_names != self._states[:-1]:
-            if others:
-                self.ignored_camera = name
-                return
-            self._states = (*observation.class_names, UNKNOWN)
-            self.configure(self._settings, self._zones)
-            self._forget()
-        if name == self.ignored_camera:
-            self.ignored_camera = ""
-        if name not in self.cameras:
-            self.cameras[name] = Camera(self._sensor_time)
-        camera = self.cameras[name]
-        camera.clock.advance(when)
-        if camera.clock.jumped and not others:
-            self._forget()
-        # A camera that joined during a silence, or whose clock drifts, must not lag for ever.
-        camera.start = max(camera.start, self._sensor_time - camera.clock.time - 0.1)
-        self._sensor_time = max(self._sensor_time, camera.start + camera.clock.time)
+    def add_observation(
+        self, name: str, when: MessageTime, observation: Observation, epoch: float = 0.0
+    ) -> None:
+        """One frame of the camera `name`.
+
+        Where arrival is on a steady clock, `epoch` is the ROS time at that clock's zero.
+        """
+        others = self._count_other_cameras(name, when.arrival)
+        if not self._accept_classes(name, observation.class_names, others):
+            return
+        camera = self._advance_time(name, when, epoch, others)
         situation = self.situation(when.arrival)
-        unseen = camera.start + camera.clock.time - camera.usable_at.sensor_time
-        camera.take(when, observation, situation.speed, self._settings)
+        unseen = max(camera.time - camera.usable_at.sensor_time, 0)
+        camera.take(when, observation, situation.highest_speed, self._settings)
         if camera.usable:
-            self._weigh(observation, situation, max(unseen, 0), 1 / (others + 1))
+            self._update_belief(observation, situation, unseen, 1 / (others + 1))
+            self._choose_category(when.stamp)
             self._last, self._last_stamp = observation, when.stamp
-            self._choose(when.stamp)
+
+    def camera_faults(self, arrival: float) -> dict[str, str]:
+        """For each camera that gives no evidence at this time, the rest of a sentence on why."""
+        now = self._now(arrival)
+        faults = {name: camera.fault(now, self._settings) for name, camera in self.cameras.items()}
+        return {name: fault for name, fault in faults.items() if fault}
 
     def situation(self, arrival: float) -> Situation:
         """Position, speed and zone at this time on the arrival clock."""
@@ -111,7 +106,36 @@ class SceneFilter:
     def _forget(self) -> None:
         self._belief, self._current = Belief(len(self._states)), -1
 
-    def _weigh(
+    def _count_other_cameras(self, name: str, arrival: float) -> int:
+        now = self._now(arrival)
+        return sum(c.is_fresh(now, self._settings) for n, c in self.cameras.items() if n != name)
+
+    def _accept_classes(self, name: str, classes: tuple[str, ...], others: int) -> bool:
+        """A camera whose model has other classes takes over only when no other camera works."""
+        if classes != self._states[:-1]:
+            if others:
+                self.ignored_camera = name
+                return False
+            self._states = (*classes, UNKNOWN)
+            self.configure(self._settings, self._zones)
+            self._forget()
+        if name == self.ignored_camera:
+            self.ignored_camera = ""
+        return True
+
+    def _advance_time(self, name: str, when: MessageTime, epoch: float, others: int) -> Camera:
+        if name not in self.cameras:
+            self.cameras[name] = Camera(self._sensor_time)
+        camera = self.cameras[name]
+        camera.clock.advance(when, epoch)
+        if camera.clock.jumped and not others:
+            self._forget()
+        # A camera that joined during a silence, or whose clock drifts, must not lag for ever.
+        camera.start = max(camera.start, self._sensor_time - camera.clock.time - 0.1)
+        self._sensor_time = max(self._sensor_time, camera.time)
+        return camera
+
+    def _update_belief(
         self, observation: Observation, situation: Situation, step: float, share: float
     ) -> None:
         settings, speed = self._settings, situation.speed
@@ -130,7 +154,7 @@ class SceneFilter:
             views = min(pace * step * settings.views_per_second, _MAX_VIEWS)
             self._belief.update_moving(changes, evidence, views * share)
 
-    def _choose(self, stamp: float) -> None:
+    def _choose_category(self, stamp: float) -> None:
         belief = self._belief.probabilities
         best = max(belief)
         if self._current < 0 or best > self._settings.switch_odds * belief[self._current]:

@@ -6,11 +6,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from scene_categorizer.base.clock import Clock
 from scene_categorizer.base.errors import nearest
 from scene_categorizer.base.files import signature
 from scene_categorizer.base.names import respell
 from scene_categorizer.base.types import Fix, MessageTime
-from scene_categorizer.fusion.clock import Clock
 from scene_categorizer.fusion.motion import GpsSpeed
 
 _POOR_M = 25.0
@@ -71,6 +71,8 @@ class Situation(NamedTuple):
     speed: float | None
     zone: str
     lost_fix: bool
+    highest_speed: float = 0.0
+    """The higher of what odometry and GPS say just now, since either may be stuck at zero."""
 
 
 class GnssContext:
@@ -108,7 +110,9 @@ class GnssContext:
         age = now.since(self._good)
         fresh = age <= timeout
         speed = self._motion.speed if fresh else None
+        highest = min(speed or 0.0, self._motion.latest_speed)
         if now.since(self._odometry_at) <= timeout:
-            speed = self._odometry
+            speed, highest = self._odometry, max(highest, self._odometry)
         position = self._position if now.since(self._reported) <= timeout else None
-        return Situation(position, speed, self._zone if fresh else "", timeout < age < _LOST_HINT_S)
+        lost_fix = timeout < age < _LOST_HINT_S
+        return Situation(position, speed, self._zone if fresh else "", lost_fix, highest)

@@ -31,6 +31,8 @@ class GpsSpeed:
 
     def __init__(self) -> None:
         self.speed: float | None = None
+        self.latest_speed = 0.0
+        """Between the last two fixes. It is noisy, but shows a stop seconds before `speed`."""
         self._track: deque[tuple[float, float, float]] = deque()
         self._last: Fix | None = None
         self._outliers = 0
@@ -48,10 +50,12 @@ class GpsSpeed:
             return self._outliers >= _OUTLIERS_TO_RESTART and self._restart(time, fix)
         self._outliers = 0
         if moved == 0:
+            if elapsed > _MIN_SPAN_S:
+                self.latest_speed = 0.0
             if elapsed > _FROZEN_S:
                 self.speed = None
         elif elapsed >= _SPACING_S:
-            self._last = fix
+            self._last, self.latest_speed = fix, moved / elapsed
             self._track.append((time, x + east, y + north))
             while len(self._track) > 3 and self._track[0][0] < time - _WINDOW_S:
                 self._track.popleft()

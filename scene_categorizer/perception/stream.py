@@ -4,19 +4,17 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-import cv2
-
+from scene_categorizer.base.clock import Clock
 from scene_categorizer.base.parameters import Perception
 from scene_categorizer.base.types import MessageTime, Pixels, Plane
 from scene_categorizer.perception.decode import decode, surplus_bytes
 from scene_categorizer.perception.depth import BitDepth
 from scene_categorizer.perception.frame import Frame, VideoFrame
+from scene_categorizer.perception.repeats import RepeatDetector
 from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.perception.video import VideoDecoder, is_packet
 
 Admitted = tuple[MessageTime, Frame | VideoFrame]
-_SAME = 0.05
-"""The mean difference in grey levels below which two frames are one picture."""
 
 
 class CameraStream:
@@ -33,10 +31,9 @@ class CameraStream:
         self._video = VideoDecoder()
         self._depth = BitDepth(settings.bit_depth)
         self._layout: tuple[object, ...] = ()
-        self._stamp = 0.0
-        self._last = -math.inf
+        self._clock = Clock()
         self._due = -math.inf
-        self._previous: Pixels | None = None
+        self._repeats = RepeatDetector()
 
     def admit(self, when: MessageTime, frame: Frame | VideoFrame) -> list[Admitted]:
         """The frames worth judging: video is decoded first, and only then is the rate limited."""
@@ -56,11 +53,9 @@ class CameraStream:
         return decode(frame, self.transform)
 
     def finish(self, decoded: Plane) -> tuple[Pixels, bool]:
-        """The network's input, and whether it repeats the one before."""
-        picture, before = self._depth.to_bytes(decoded), self._previous
-        self._previous = picture
-        same = before is not None and cv2.norm(picture, before, cv2.NORM_L1) < _SAME * picture.size
-        return picture, same
+        """The network's input, and whether the camera has sent that picture before."""
+        picture = self._depth.to_bytes(decoded)
+        return picture, self._repeats.is_repeat(picture)
 
     def _relabelled(self, frame: Frame) -> Frame:
         if self._settings.encoding:
@@ -79,12 +74,11 @@ class CameraStream:
         return [(when, frame) for when, frame in frames if self._is_due(when)]
 
     def _is_due(self, when: MessageTime) -> bool:
-        time = when.arrival if when.stamp in (0, self._stamp) else when.stamp
-        jumped, self._stamp, self._last = time < self._last, when.stamp, time
         if not self._settings.max_rate_hz:
             return True
-        period = 1 / self._settings.max_rate_hz
-        if not jumped and time < self._due - period / 20:
+        self._clock.advance(when)
+        time, period = self._clock.time, 1 / self._settings.max_rate_hz
+        if time < self._due - period / 20:
             return False
-        self._due = period + (time if jumped or time > self._due + period else self._due)
+        self._due = period + (time if time > self._due + period else self._due)
         return True

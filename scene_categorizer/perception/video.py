@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from scene_categorizer.base.clock import Clock
 from scene_categorizer.base.errors import FrameError, first_line
 from scene_categorizer.base.types import MessageTime
 from scene_categorizer.perception.decode import ENCODINGS
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 _START = b"\0\0\1"
 _BT709, _FULL_RANGE = 1, 2  # FFmpeg's AVCOL_SPC_BT709 and AVCOL_RANGE_JPEG.
-_JUMP_S = 0.5
 _MAX_DELAY = 64
 DECODER_OPTIONS = {"max_pixels": str(MAX_MEGAPIXELS * 10**6)}
 
@@ -56,12 +56,12 @@ def _codec_named_by(packet: bytes) -> str | None:
 
 
 class VideoDecoder:
-    """Needs every packet, in order. After a start or a jump back it waits for a keyframe."""
+    """Needs every packet, in order. After a start or a jump back it waits for a whole picture."""
 
     def __init__(self) -> None:
         self._context: Any = None
         self._synchronised = False
-        self._stamp = 0.0
+        self._clock = Clock()
         self._count = 0
         self._times: dict[int, MessageTime] = {}
 
@@ -69,10 +69,8 @@ class VideoDecoder:
         """The frames that this packet completes, each with its own packet's time."""
         import av
 
-        held = []
-        if when.stamp < self._stamp - _JUMP_S:
-            held = self.drain()
-        self._stamp = when.stamp
+        self._clock.advance(when)
+        held = self.drain() if self._clock.stepped_back else []
         codec = _codec_named_by(data)
         if codec and (self._context is None or self._context.name != codec):
             self._context = av.CodecContext.create(codec, "r")
@@ -107,7 +105,9 @@ class VideoDecoder:
     def _whole(self, frames: "list[av.VideoFrame]") -> list[tuple[MessageTime, VideoFrame]]:
         whole = []
         for frame in frames:
-            self._synchronised |= bool(frame.key_frame)
+            # With intra refresh there is no keyframe. FFmpeg's H.264 decoder itself holds frames
+            # back, or marks them as corrupt, until a refresh is complete.
+            self._synchronised |= bool(frame.key_frame) or self._context.name == "h264"
             when = self._times.get(frame.pts or 0)
             if when and self._synchronised and not frame.is_corrupt:
                 whole.append((when, planes(frame)))

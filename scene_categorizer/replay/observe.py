@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from scene_categorizer.base.clock import elapsed_times
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.types import UNKNOWN, MessageTime, Observation
-from scene_categorizer.fusion.clock import elapsed_times
 from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.perception.drawing import to_jpeg
 from scene_categorizer.replay import store

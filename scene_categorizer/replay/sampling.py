@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scene_categorizer.base.clock import elapsed_times
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.types import Fix, MessageTime
-from scene_categorizer.fusion.clock import elapsed_times
 from scene_categorizer.fusion.motion import offset
 from scene_categorizer.perception.drawing import to_jpeg
 from scene_categorizer.perception.resize import ResizeTransform

@@ -1,6 +1,7 @@
 """What both nodes do alike: lifecycle, time, diagnostics and messages."""
 
 import array
+import re
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -13,10 +14,12 @@ from rclpy.expand_topic_name import expand_topic_name
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from scene_categorizer.base.errors import SceneError, sentence
+from scene_categorizer.base.messages import OBSERVATION_TOPIC, STATE_TOPIC
 from scene_categorizer.base.process import release_memory
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Problem = tuple[bytes, str]
+_TAKEN = (OBSERVATION_TOPIC, STATE_TOPIC, "/clock", "/rosout")
 
 
 def fill(message: Any, fields: Mapping[str, Any]) -> Any:
@@ -50,8 +53,10 @@ class ManagedNode(LifecycleNode):  # type: ignore[misc]
         self.active = False
         self.failure = ""
         """Why the last transition failed."""
+        self.mistaken = False
+        """Whether that was a mistake in the set-up, which no restart mends."""
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._said: tuple[Problem, ...] = ()
+        self._said: set[str] = set()
         self.every(0.5, self._diagnose)
         service = self._service_change_state
         service.callback = partial(_change_state, service.callback)
@@ -84,15 +89,23 @@ class ManagedNode(LifecycleNode):  # type: ignore[misc]
         """For ages: simulated time once it runs, else a clock that nobody can set."""
         return (self.get_clock().ros_time_is_active and self.now()) or time.monotonic()
 
+    def epoch(self) -> float:
+        """The ROS time at the zero of `arrival`."""
+        return self.now() - self.arrival()
+
     def checked_topic(self, name: str) -> str:
-        """A topic's full name, or SceneError."""
+        """An input topic's full name, or SceneError."""
         try:
             expand_topic_name(name, self.get_name(), self.get_namespace())
-            return str(self.resolve_topic_name(name))
+            topic = str(self.resolve_topic_name(name))
         except (NameValidationException, ValueError, RuntimeError):
             raise SceneError(
                 f"{name!r} is not one topic's name; use letters, digits, _ and /."
             ) from None
+        published = (publisher.topic_name for publisher in self.publishers)
+        if topic in (*published, *map(self.resolve_topic_name, _TAKEN)):
+            raise SceneError(f"{topic} is used by the nodes themselves; name a sensor's topic.")
+        return topic
 
     def halt(self) -> None:
         """Deactivate, if active."""
@@ -124,22 +137,26 @@ class ManagedNode(LifecycleNode):  # type: ignore[misc]
         try:
             step()
         except Exception as error:
-            self.failure = sentence(error)
+            self.failure, self.mistaken = sentence(error), isinstance(error, SceneError)
             self.get_logger().error(self.failure)
             return TransitionCallbackReturn.FAILURE
         self.failure = ""
         release_memory()
         return TransitionCallbackReturn.SUCCESS
 
+    def _log_new(self, problems: list[Problem]) -> None:
+        """Log a problem once for as long as it lasts, even if a figure in it changes."""
+        texts = {re.sub(r"\d+\.\d+", "", text): text for _, text in problems}
+        for key in texts.keys() - self._said:
+            self.get_logger().warning(texts[key])
+        self._said = set(texts)
+
     def _diagnose(self) -> None:
         idle = [(ERROR, self.failure) if self.failure else (WARN, "Not active.")]
         problems, values = self.health() if self.active else (idle, {})
         if self.get_clock().ros_time_is_active and not self.now():
             problems.append((WARN, "use_sim_time is set but nothing is on /clock."))
-        for problem in problems if self.active else ():
-            if problem not in self._said:
-                self.get_logger().warning(problem[1])
-        self._said = tuple(problems)
+        self._log_new(problems if self.active else [])
         status = DiagnosticStatus(
             name=f"scene_categorizer: {self.get_fully_qualified_name().lstrip('/')}",
             hardware_id=str(values.get("camera", "none")),

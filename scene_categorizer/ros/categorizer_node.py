@@ -1,15 +1,17 @@
 """One camera's pictures to `scene/observation`."""
 
 import array
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from typing import Any, NamedTuple
 
 from sensor_msgs.msg import Image
 
 from scene_categorizer.base import messages
-from scene_categorizer.base.errors import FrameError, SceneError, sentence
+from scene_categorizer.base.errors import FrameError, sentence
 from scene_categorizer.base.parameters import CategorizerParameters, Perception
 from scene_categorizer.base.types import MessageTime, Observation, Pixels
 from scene_categorizer.inference.backend import Building
@@ -19,14 +21,19 @@ from scene_categorizer.perception.categorizer import Categorizer
 from scene_categorizer.perception.drawing import captioned
 from scene_categorizer.perception.frame import Frame, VideoFrame
 from scene_categorizer.perception.stream import CameraStream
+from scene_categorizer.ros import shared_memory
 from scene_categorizer.ros.base import ERROR, WARN, ManagedNode, Problem, fill
 from scene_categorizer.ros.parameters import NodeParameters
 from scene_categorizer.ros.subscription import AdaptiveSubscription
-from scene_categorizer.ros.worker import Worker
+from scene_categorizer.ros.worker import Worker, in_background
 
 _ENGINE = {"model", "backend", "threads", "build_engine"}
 _RECENT_S = 3.0
+_STUTTER_S = 0.25
+"""A wait this long for a large picture suggests that some are lost."""
 _REOPEN_S = 1.0
+_OPEN_LIMIT_S, _REOPEN_LIMIT_S = 120.0, 20.0
+"""Opening counts as hung after this. The first time includes importing TensorRT."""
 _MAX_HUNG = 3
 _DEPTH, _VIDEO_DEPTH = 3, 30
 """Room for a burst. The callback only hands frames over, so no backlog forms here."""
@@ -49,6 +56,8 @@ class CategorizerNode(ManagedNode):
         self._trouble: dict[bytes, tuple[float, str]] = {}
         self._hung: list[Worker[_Task]] = []
         self._broken = False
+        self._reopening: Future[Categorizer] | None = None
+        self._stuttered = -math.inf
         self._opened = self._received = self._work_s = 0.0
         self._counted = (time.monotonic(), 0)
         self.parameters = NodeParameters(self, CategorizerParameters, self._prepare)
@@ -60,11 +69,12 @@ class CategorizerNode(ManagedNode):
 
     def load(self) -> None:
         """See `ManagedNode`."""
+        self.checked_topic(self.parameters.values.image_topic)
         self._categorizer = _open(self.parameters.values)
 
     def unload(self) -> None:
         """See `ManagedNode`."""
-        self._categorizer = None
+        self._categorizer = self._reopening = None
 
     def start(self) -> None:
         """See `ManagedNode`."""
@@ -85,7 +95,8 @@ class CategorizerNode(ManagedNode):
         categorizer = _open(new) if self._categorizer and changed & _ENGINE else self._categorizer
 
         def apply() -> None:
-            self._categorizer = categorizer
+            if categorizer is not self._categorizer:
+                self._categorizer, self._reopening = categorizer, None
             if self.active and changed & {"image_topic", "image_qos"}:
                 self._input.close()
                 self._listen(new)
@@ -111,7 +122,9 @@ class CategorizerNode(ManagedNode):
     def _take(self, message: Any) -> None:
         assert self._categorizer
         self._counts["received"] += 1
-        self._received = time.monotonic()
+        before, self._received = self._received, time.monotonic()
+        if self._received - before > _STUTTER_S and len(message.data) > shared_memory.LARGE_BYTES:
+            self._stuttered = self._received
         when = MessageTime(incoming.stamp_of(message), self.arrival())
         if not when.stamp:
             self.get_logger().warning(incoming.UNSTAMPED_NOTE, once=True)
@@ -120,6 +133,9 @@ class CategorizerNode(ManagedNode):
             del self._headers[next(iter(self._headers))]
         try:
             for taken, frame in self._stream.admit(when, incoming.to_frame(message)):
+                if self._reopening:
+                    self._counts["dropped"] += 1
+                    continue
                 header = self._headers.get(taken, message.header)
                 self._worker.offer(_Task(header, frame, self._stream, self._categorizer))
         except FrameError as error:
@@ -165,18 +181,28 @@ class CategorizerNode(ManagedNode):
         if self._categorizer.backend.failure:
             raise self._categorizer.backend.failure
         if self._worker.busy_for() > self.parameters.values.inference_timeout_s:
-            self._note("hung", ERROR, "Inference hung; the engine is being reopened.")
+            self._note("hung", ERROR, "Inference hung.")
             self._worker.stop()
             self._counts["dropped"] += self._worker.dropped
             self._hung = [
                 worker for worker in (*self._hung, self._worker) if worker.thread.is_alive()
             ]
             if len(self._hung) >= _MAX_HUNG:
-                raise SceneError("Inference keeps hanging, so the node ends; check the GPU.")
+                raise TimeoutError("Inference keeps hanging, so the node ends; check the GPU.")
             self._worker, self._broken = Worker(self._judge), True
-        if self._broken and time.monotonic() - self._opened > _REOPEN_S:
-            self._broken, self._opened = False, time.monotonic()
-            self._categorizer = _open(self.parameters.values, self._categorizer)
+        self._reopen_if_broken(self._categorizer)
+
+    def _reopen_if_broken(self, old: Categorizer) -> None:
+        """Never waits, because the GPU that hung an inference may hang the opening too."""
+        waited = time.monotonic() - self._opened
+        if self._reopening is None:
+            if self._broken and waited > _REOPEN_S:
+                self._opened = time.monotonic()
+                self._reopening = _start_opening(self.parameters.values, old)
+        elif self._reopening.done():
+            self._categorizer, self._reopening, self._broken = self._reopening.result(), None, False
+        elif waited > _REOPEN_LIMIT_S:
+            raise TimeoutError("Reopening the engine hangs, so the node ends; check the GPU.")
 
     def health(self) -> tuple[list[Problem], dict[str, object]]:
         """See `ManagedNode`."""
@@ -187,11 +213,15 @@ class CategorizerNode(ManagedNode):
             for level, (then, text) in list(self._trouble.items())
             if now - then < _RECENT_S
         ]
-        if now - self._received > _RECENT_S:
-            silent = (
+        if silent := now - self._received > _RECENT_S:
+            usual = (
                 f"No pictures arrive on {self._input.topic}; large ones need the Fast DDS profile."
             )
-            problems.append((ERROR, self._input.problem or silent))
+            problems.append((ERROR, self._input.problem or usual))
+        if (silent or now - self._stuttered < _RECENT_S) and (shortage := shared_memory.shortage()):
+            problems.append((WARN, shortage))
+        if self._reopening:
+            problems.append((ERROR, "The engine is being reopened."))
         if backend.degraded:
             problems.append((WARN, backend.note))
         (then, before), self._counted = self._counted, (now, self._counts["received"])
@@ -210,8 +240,18 @@ class CategorizerNode(ManagedNode):
         }
 
 
-def _open(settings: CategorizerParameters, old: Categorizer | None = None) -> Categorizer:
+def _start_opening(
+    settings: CategorizerParameters, old: Categorizer | None = None
+) -> Future[Categorizer]:
     building: Building = "background" if settings.build_engine else "never"
-    return Categorizer(
-        old.model if old else settings.model, settings.backend, settings.threads, building=building
+    model = old.model if old else settings.model
+    return in_background(
+        lambda: Categorizer(model, settings.backend, settings.threads, building=building)
     )
+
+
+def _open(settings: CategorizerParameters) -> Categorizer:
+    opening = _start_opening(settings)
+    if not wait([opening], _OPEN_LIMIT_S).done:
+        raise TimeoutError("Opening the engine hangs, so the node ends; check the GPU.")
+    return opening.result()

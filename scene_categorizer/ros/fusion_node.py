@@ -7,6 +7,7 @@ from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from scene_categorizer.base import messages
+from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.parameters import FusionParameters
 from scene_categorizer.base.types import MessageTime, Observation, Scene
 from scene_categorizer.fusion.filter import SceneFilter
@@ -38,6 +39,7 @@ class FusionNode(ManagedNode):
 
     def load(self) -> None:
         """See `ManagedNode`."""
+        self._check_topics(self.parameters.values)
         self._zones = open_map(self.parameters.values.map_file)
 
     def unload(self) -> None:
@@ -63,8 +65,7 @@ class FusionNode(ManagedNode):
     def _prepare(self, new: FusionParameters) -> Callable[[], None]:
         old = self.parameters.values
         zones = self._zones if new.map_file == old.map_file else open_map(new.map_file)
-        for topic in filter(None, (new.gps_topic, new.speed_topic)):
-            self.checked_topic(topic)
+        self._check_topics(new)
 
         def apply() -> None:
             self._zones = zones
@@ -74,6 +75,15 @@ class FusionNode(ManagedNode):
                 self._connect(new)
 
         return apply
+
+    def _check_topics(self, settings: FusionParameters) -> None:
+        names = (settings.gps_topic, settings.speed_topic)
+        gps, speed = (name and self.checked_topic(name) for name in names)
+        if speed and speed == gps:
+            raise SceneError(
+                f"speed_topic and gps_topic are both {gps}; "
+                "leave speed_topic empty to take the speed from GPS."
+            )
 
     def _connect(self, settings: FusionParameters) -> None:
         sources = (
@@ -106,7 +116,9 @@ class FusionNode(ManagedNode):
             "class_names": tuple(message.class_names),
             "probabilities": list(message.probabilities),
         }
-        self._filter.add_observation(message.camera, self._when(message), Observation(**fields))
+        self._filter.add_observation(
+            message.camera, self._when(message), Observation(**fields), self.epoch()
+        )
         self._send(always=False)
 
     def _take_fix(self, message: Any) -> None:
@@ -129,8 +141,8 @@ class FusionNode(ManagedNode):
         arrival = self.arrival()
         scene, cameras = self._filter.scene(arrival), self._filter.cameras
         problems = [(ERROR, "Stale: no usable picture of late.")] if scene.stale else []
-        if not scene.stale and not scene.usable:
-            problems.append((WARN, "The picture is black, blinded, covered or frozen."))
+        faults = self._filter.camera_faults(arrival)
+        problems += [(WARN, f"{name or 'The camera'} {fault}") for name, fault in faults.items()]
         problems += [(WARN, text) for text in foreign_zones(self._zones, scene.class_names)]
         if ignored := self._filter.ignored_camera:
             problems.append((WARN, f"{ignored} is left out, as its model has other classes."))
@@ -146,6 +158,7 @@ class FusionNode(ManagedNode):
             "speed": scene.speed,
             "has_position": self._filter.situation(arrival).position is not None,
             "clock_offset_s": round(max(offsets, default=0) - min(offsets, default=0), 2),
+            "latency_s": round(max((c.clock.delay for c in cameras.values()), default=0.0), 2),
             "inputs": " ".join(subscription.problem for subscription in self._inputs).strip()
             or "connected",
         }

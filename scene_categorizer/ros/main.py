@@ -11,14 +11,21 @@ from scene_categorizer.base.errors import SceneError, first_line, sentence
 from scene_categorizer.base.process import tune_process
 
 _CLASSES = {"categorizer_node": "CategorizerNode", "fusion_node": "FusionNode"}
-_USER_MISTAKE = 2
+_FAULT, _USER_MISTAKE = 1, 2
+"""Exit statuses. The launch file restarts a node after any but a mistake."""
+_GRACE_S = 4
 
 
 def main(name: str) -> NoReturn:
     """Run the node of this name until SIGINT or SIGTERM."""
     stop: list[int] = []
+
+    def ask_to_stop(number: int, _frame: object) -> None:
+        stop.append(number)
+        signal.alarm(_GRACE_S)  # This ends a node that is still waiting for a hung GPU.
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda caught, _frame: stop.append(caught))
+        signal.signal(number, ask_to_stop)
     tune_process()
     status = _USER_MISTAKE
     try:
@@ -31,6 +38,9 @@ def main(name: str) -> NoReturn:
         )
     except SceneError as error:
         print(sentence(error), file=sys.stderr)
+    except TimeoutError as error:
+        print(error, file=sys.stderr)
+        status = _FAULT
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)  # A hung inference or an engine build must not hold up the exit.
@@ -56,7 +66,7 @@ def _run(name: str, stop: list[int]) -> int:
             for transition in (node.trigger_configure, node.trigger_activate):
                 transition()
                 if node.failure:
-                    return _USER_MISTAKE
+                    return _USER_MISTAKE if node.mistaken else _FAULT
         while not stop:
             executor.spin_once()  # The nodes' timers end each wait within half a second.
     finally:

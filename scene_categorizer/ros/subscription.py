@@ -1,10 +1,13 @@
 """A subscription that follows its publishers' type and reliability."""
 
 import importlib
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from scene_categorizer.base.errors import first_line
 
 
 class _Shape(NamedTuple):
@@ -36,7 +39,8 @@ class AdaptiveSubscription:
         self._shape: _Shape | None = None
         self._subscriptions: list[Any] = []
         self._newest_works = False
-        self._last_stamp = (0, 0)
+        self._delivered: deque[Any] = deque()
+        """What the old subscription has delivered while there are two."""
 
     def follow(self) -> None:
         """Look at the graph, and subscribe anew if the publishers call for it."""
@@ -55,7 +59,10 @@ class AdaptiveSubscription:
         if usable or self._shape is None:
             kind = usable[0].topic_type if usable else self._types[0]
             wanted = bool(usable) and reliable if self._qos == "auto" else self._qos == "reliable"
-            self._subscribe(_Shape(kind, wanted, self.depth))
+            try:
+                self._subscribe(_Shape(kind, wanted, self.depth))
+            except (ImportError, RuntimeError) as error:
+                self.problem = f"{self.topic} can't be read as {kind} ({first_line(error)})."
         if self._newest_works:
             self._drop(keep=1)
 
@@ -68,7 +75,8 @@ class AdaptiveSubscription:
             return
         # The old subscription stays until the new one has delivered, so that no frame is lost.
         self._drop(keep=int(self._shape is not None and self._shape.type == shape.type))
-        self._shape, self._newest_works = shape, False
+        self._shape, self._newest_works = None, False
+        self._delivered = deque(maxlen=shape.depth)
         package, _, name = shape.type.split("/")
         policy = ReliabilityPolicy.RELIABLE if shape.reliable else ReliabilityPolicy.BEST_EFFORT
         self._subscriptions.append(
@@ -79,25 +87,21 @@ class AdaptiveSubscription:
                 QoSProfile(depth=shape.depth, reliability=policy),
             )
         )
+        self._shape = shape
 
     def _receive(self, message: Any, shape: _Shape) -> None:
-        newest = shape is self._shape
-        if self._newest_works and not newest:
+        """Hand on each message once, though both subscriptions may get it."""
+        if shape is not self._shape:
+            if not self._newest_works:
+                self._delivered.append(message)
+                self._take(message)
             return
-        stamp = (
-            (message.header.stamp.sec, message.header.stamp.nanosec)
-            if hasattr(message, "header")
-            else (0, 0)
-        )
-        if (
-            len(self._subscriptions) == 1
-            or stamp > self._last_stamp
-            or not any(stamp)
-            or stamp[0] < self._last_stamp[0] - 1
-        ):
-            self._last_stamp = stamp
+        self._newest_works = True
+        if message in self._delivered:
+            self._delivered.remove(message)
+        else:
+            self._delivered.clear()
             self._take(message)
-        self._newest_works |= newest
 
     def _drop(self, keep: int) -> None:
         while len(self._subscriptions) > keep:

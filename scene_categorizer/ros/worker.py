@@ -1,15 +1,30 @@
-"""A thread that works on the newest item and never builds a queue."""
+"""Threads for work that may hang, so that the node's own thread never does."""
 
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
 
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Start `work` on a thread of its own. Unlike a pool's, it does not hold up the exit."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
 class Worker(Generic[T]):
-    """The node's own thread stays free to report a hang, and to leave a hung worker behind."""
+    """Works on the newest item and never builds a queue. A hung worker can be left behind."""
 
     def __init__(self, work: Callable[[T], None]) -> None:
         self.dropped = 0

@@ -263,7 +263,19 @@ def test_a_camera_with_other_classes_is_left_out_until_it_is_alone():
 
 def test_a_looping_bag_starts_afresh():
     scenes = run(lambda t: view("urban" if t < 10 else "rural"), 12, stamp=lambda t: 100 + t % 10)
-    assert scenes[10].category == "rural"
+    assert scenes[10.1].category == "rural"
+
+
+@pytest.mark.parametrize("off", [-1e6, -20, -1, 1, 20, 1e6])
+def test_one_stamp_that_is_far_off_changes_nothing(off):
+    def camera(t):
+        return view("rural" if 10 <= t < 10.3 else "urban", landmark="junction")
+
+    plain = run(camera, 12, moving(10), stamp=lambda t: 1e9 + t)
+    slipped = run(camera, 12, moving(10), stamp=lambda t: 1e9 + t + off * (t == 10))
+    for t, scene in plain.items():
+        assert (slipped[t].category, slipped[t].landmark) == (scene.category, scene.landmark)
+        assert slipped[t].confidence == pytest.approx(scene.confidence, abs=1e-4)
 
 
 @pytest.mark.parametrize(

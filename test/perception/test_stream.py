@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -31,9 +33,18 @@ def at_ten_hertz(frames):
 
 def test_a_dark_frame_stays_dark_once_the_depth_is_known():
     day, night = (encode(picture, "mono16", bits=12) for picture in (town(), town() // 8))
-    (_, bright, _), (_, dark, _) = run(at_ten_hertz([day, night]))
+    (_, bright, _), *_, (_, dark, _) = run(at_ten_hertz([day] * 3 + [night] * 50))
     assert dark.mean() == pytest.approx(bright.mean() / 8, abs=1)
     assert run(at_ten_hertz([night]), bit_depth=12)[0][1].mean() == pytest.approx(dark.mean())
+
+
+@pytest.mark.parametrize(("start", "count"), [(0, 1), (1, 1), (20, 1), (20, 10)])
+def test_corrupt_frames_do_not_darken_a_ten_bit_camera(start, count):
+    frames = [encode(town(), "mono16", bits=10)] * 40
+    noise = np.random.default_rng(0).bytes(len(frames[0].data))
+    frames[start : start + count] = [replace(frames[0], data=noise)] * count
+    for _, picture, _ in run(at_ten_hertz(frames))[start + count :]:
+        assert picture.mean() == pytest.approx(town().mean(), rel=0.1)
 
 
 def test_a_wrong_label_can_be_overridden():
@@ -92,6 +103,15 @@ def test_video_waits_again_after_a_loop_and_loses_no_reordered_frame():
     )
     assert len(run(timed)) == 10
     assert len(run(timed + timed[1:])) == 15
+
+
+def test_intra_refresh_joined_midway_gives_whole_pictures():
+    pictures = [town(index) for index in range(20)]
+    timed = at_ten_hertz(Frame(data, compressed=True) for data in packets(pictures, refresh=True))
+    decoded = run(timed[2:])
+    assert len(decoded) >= 10
+    for (_, picture, _), original in zip(decoded[::-1], pictures[::-1], strict=False):
+        assert np.abs(picture.astype(int) - TRANSFORM.shrink(original)).mean() < 6
 
 
 def test_a_lone_parameter_set_gives_nothing():

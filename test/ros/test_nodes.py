@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -42,7 +43,11 @@ def play(rig, live, path):
     )
     rig.until(lambda: rig.node.count_subscribers("/scene/observation") == 2)
     rig.spin(1)
+    before = pictures[0].when.stamp
     for (when, frame), (_, fix) in zip(pictures, recording.fixes, strict=True):
+        if when.stamp - before > 0.5:  # A gap in the stamps alone would look like a slip.
+            rig.spin(when.stamp - before)
+        before = when.stamp
         gps.publish(live.fix_message(fix, when.stamp))
         rig.spin(0.01)
         camera.publish(live.picture_message(frame, when.stamp))
@@ -85,6 +90,7 @@ def test_the_city_drive_live_then_stale_then_clean_exits(rig, live, data, replay
 def test_the_nodes_and_replay_give_the_same_answers(rig, live, replayed, tmp_path):
     path = bags.write_bag(tmp_path / "trip", bags.drive(25) + bags.drive(70, country)[50:])
     rig.start_both(image_topic=bags.CAMERA)
+    assert rig.set(FUSION, max_latency_s=0).successful  # A busy machine plays it slowly.
     play(rig, live, path)
     rows = {round(float(row["stamp_s"]), 3): row for row in replayed(path)}
     assert [observation.confidence for observation in rig.observations] == pytest.approx(
@@ -156,6 +162,94 @@ def test_failing_or_hanging_inference_goes_stale_says_why_and_recovers(rig, tmp_
     orders.write_text("")
     rig.shows("urban", send)
     rig.interrupt(node)
+
+
+HUNG_GPU = """
+from scene_categorizer.ros import categorizer_node
+categorizer_node._REOPEN_LIMIT_S = {limit}
+CpuEngine.__init__ = lambda *_: time.sleep(600)
+time.sleep(600)
+"""
+
+
+@pytest.mark.parametrize("ending", ["signal", "watchdog"])
+def test_a_gpu_that_hangs_the_reopening_too_leaves_the_node_able_to_speak_and_end(
+    rig, tmp_path, ending
+):
+    (tmp_path / "orders").write_text(HUNG_GPU.format(limit=600 if ending == "signal" else 3))
+    node, _ = rig.start_both(orders=tmp_path / "orders")
+    send = rig.camera(rig.publisher())
+    for _ in range(3):
+        rig.reports(CATEGORIZER, "being reopened", send)
+    if ending == "signal":
+        rig.interrupt(node)
+    else:
+        assert node.wait(40) == 1
+        assert "Reopening the engine hangs" in node.said()
+
+
+def test_late_and_covered_cameras_are_named_in_diagnostics(rig, live):
+    rig.start_both()
+    rig.start(CATEGORIZER, "-r", "__node:=categorizer_node_2", image_topic="/rear")
+    front, rear = rig.publisher(), rig.publisher(topic="/rear")
+
+    def send(delay):
+        front.publish(live.picture_message(encode(town(), "rgb8"), time.time() - delay))
+        rear.publish(live.picture_message(encode(town() * 0, "rgb8")))
+
+    assert float(rig.reports(FUSION, "max_latency_s: 0", lambda: send(5))["latency_s"]) >= 5
+    assert not any(state.valid for state in rig.states)
+    assert rig.shows("urban", lambda: send(0)).valid
+    rig.reports(FUSION, "/rear is black, blinded or covered", lambda: send(0))
+    assert rig.set(FUSION, max_latency_s=0).successful
+    rig.shows("")
+    assert rig.shows("urban", lambda: send(5)).valid
+
+
+def test_a_topic_that_is_taken_is_refused_and_the_node_lives_on(rig):
+    rig.start_both()
+    for node, values, words in (
+        (FUSION, {"speed_topic": "gps/fix"}, "are both /gps/fix"),
+        (FUSION, {"gps_topic": "scene/observation"}, "used by the nodes"),
+        (FUSION, {"speed_topic": "/diagnostics"}, "used by the nodes"),
+        (CATEGORIZER, {"image_topic": "scene/observation"}, "used by the nodes"),
+        (CATEGORIZER, {"image_topic": "scene/debug_image"}, "used by the nodes"),
+    ):
+        assert words in rig.set(node, **values).reason
+    assert rig.set(FUSION, gps_topic="/odom", speed_topic="/gps/fix").successful
+    assert rig.shows("urban", rig.camera(rig.publisher())).valid
+
+
+def test_a_driver_and_both_nodes_fit_into_a_containers_shared_memory(rig):
+    """A second interpreter plays the driver, because it needs a mount namespace of its own."""
+    script = """
+import contextlib, pathlib, numpy
+from support import live
+from support.bags import town
+from support.cameras import encode
+with contextlib.closing(live.Rig(pathlib.Path.cwd())) as rig:
+    rig.start_both()
+    camera = rig.publisher(reliable=False)
+    frame = encode(numpy.resize(town(), (1080, 1920, 3)), "rgb8")
+    send = lambda: camera.publish(live.picture_message(frame))
+    rig.until(lambda: len(rig.observations) >= 10, send)
+    sizes = [path.stat().st_size for path in pathlib.Path("/dev/shm").iterdir()]
+    assert sum(size > 2 * len(frame.data) for size in sizes) == 3, sizes
+    rig.reports("categorizer_node", "--shm-size")
+"""
+    container = [
+        "unshare",
+        "-m",
+        "sh",
+        "-c",
+        'mount -t tmpfs -o size=64m shm /dev/shm && "$@"',
+        "sh",
+    ]
+    path = os.pathsep.join([str(ROOT / "test"), os.environ["PYTHONPATH"]])
+    driver = rig.spawn(
+        [*container, sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": path}
+    )
+    assert driver.wait(120) == 0, driver.said()
 
 
 def test_under_overload_only_the_newest_frame_is_judged(rig, live, tmp_path):
@@ -240,6 +334,7 @@ def test_parameters_change_at_run_time_and_a_refused_change_alters_nothing(rig, 
     [
         (["-p", "max_rate_hz:=fast"], "", "max_rate_hz can't be 'fast'"),
         (["-p", "model:=/absent.onnx"], "", "no model at /absent.onnx"),
+        (["-p", "image_topic:=scene/observation"], "", "used by the nodes themselves"),
         (["-p", "colour:=red"], "", "no parameter"),
         (
             ["--params-file", "p.yaml"],

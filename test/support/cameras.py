@@ -71,12 +71,13 @@ def compress(pixels, ending=".jpg"):
     return cv2.imencode(ending, pixels[..., ::-1] if pixels.ndim == 3 else pixels)[1].tobytes()
 
 
-def packets(pictures, codec="libx264", reordered=False):
-    """Annex B packets with a keyframe every five frames."""
+def packets(pictures, codec="libx264", reordered=False, refresh=False):
+    """Annex B packets with a keyframe, or an intra refresh, every five frames."""
     encoder = av.CodecContext.create(codec, "w")
     encoder.height, encoder.width, _ = pictures[0].shape
     encoder.pix_fmt, encoder.time_base = "yuv420p", Fraction(1, 10)
     settings = f"keyint=5:min-keyint=5:scenecut=0:bframes={2 * reordered}:repeat-headers=1"
+    settings += ":intra-refresh=1" * refresh
     quiet = ":log-level=none:open-gop=0" * (codec == "libx265")
     encoder.options = {f"{codec[3:]}-params": settings + quiet, "preset": "ultrafast"}
     written = []
