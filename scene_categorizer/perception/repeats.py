@@ -7,8 +7,8 @@ from scene_categorizer.base.types import Pixels
 
 _GRID = (28, 16)
 """Cells so large that a video codec's noise averages out."""
-_KEPT = 32
-"""As many pictures as a V4L2 driver can have in its ring of buffers."""
+_KEPT = 16
+"""The longest ring of buffers that is caught. Drivers commonly have four."""
 _CHANGE = 0.035
 """A cell has changed if it differs by this share of the picture's standard deviation."""
 _OVERLAY = 0.05
