@@ -6,12 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import osmium
 
-from benchmarks import common, own_classes
+from benchmarks import common, maps, own_classes
 from scene_categorizer import Categorizer
-from scene_categorizer.base.types import Fix
-from scene_categorizer.fusion.zones import Zones
 from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.replay import store
 from support import bags
@@ -28,28 +25,6 @@ def long_drive(path, pictures, frames):
     ]
     path.with_suffix(".labels.csv").write_text(f"start_s,end_s,category\n0,{frames / 10},urban\n")
     return bags.write_bag(path, rows)
-
-
-def grid_city(path, side):
-    """Blocks of land use or car parks between streets, with some motorways and tunnels."""
-    with osmium.SimpleWriter(str(path)) as writer:
-        for number, (row, column) in enumerate(np.ndindex(side + 1, side + 1), 1):
-            writer.add_node(
-                osmium.osm.mutable.Node(id=number, location=(8 + column / 1e3, 49 + row / 1e3))
-            )
-        for block, (row, column) in enumerate(np.ndindex(side, side), 1):
-            corner = 1 + row * (side + 1) + column
-            ring = [corner, corner + 1, corner + side + 2, corner + side + 1, corner]
-            use = {"landuse": "residential"} if block % 20 else {"amenity": "parking"}
-            road = {
-                "highway": "residential" if row % 50 else "motorway",
-                "tunnel": "no" if block % 301 else "yes",
-            }
-            for number, (nodes, tags) in enumerate(((ring, use), (ring[:3], road))):
-                writer.add_way(
-                    osmium.osm.mutable.Way(id=2 * block + number, nodes=nodes, tags=tags)
-                )
-    return path
 
 
 def archive(folder, results, copies):
@@ -108,8 +83,13 @@ def commands(data, scratch):
     )
     for side, count in ((100, "10,000"), (317, "100,000")):
         yield (
-            f"`map`, {count} zones",
-            ["map", grid_city(scratch / f"{side}.osm.pbf", side), "--out", scratch / "zones.json"],
+            f"`map`, {count} roads and as many buildings",
+            [
+                "map",
+                maps.grid_city(scratch / f"{side}.osm.pbf", side),
+                "--out",
+                scratch / "map.json",
+            ],
         )
 
 
@@ -130,12 +110,7 @@ def main():
         print(
             f"The hour's report has {(scratch / 'hour/report.html').stat().st_size / 1e6:.1f} MB."
         )
-        places = [
-            Fix(49 + north, 8 + east)
-            for north, east in np.random.default_rng(0).uniform(0, 0.317, (2000, 2))
-        ]
-        (lookup,) = common.interleaved([Zones(scratch / "zones.json").category_at], places, 1)
-        rows.append(("A look-up among those 100,000 zones", f"{lookup:.3f} ms", "-"))
+        rows += maps.look_up_rows(scratch / "map.json", 317)
     for name, size in (("VGA", (640, 480)), ("4K", (3840, 2160))):
         (taken,) = common.interleaved([Categorizer()], common.mosaics(data, 4, *size), 30)
         rows.append((f"`Categorizer`, a {name} frame", f"{taken:.2f} ms", "-"))

@@ -51,6 +51,7 @@ _MCAP = rb"\x89MCAP0\r\n\x01.{20}scene_categorizer.*"
 PARAMETERS = Kind("a parameter file for our nodes", _sets_our_parameters)
 MODEL = _starting("a scene_categorizer model", rb"\x08.*\n\x11scene_categorizer\x12")
 MAP = _starting("a map from `map`", rb'\{"type":"FeatureCollection","attribution":"Map data')
+MAP_PAGE = _page("a page from `map`", rb'<svg id="roads"')
 CLASSIFICATION = _starting("a table from `classify`", rb"file,category,confidence,unknown,")
 EVALUATION = _starting("the figures from `evaluate`", rb'\{\n "model_id": "\w+",\n "split": ')
 EVALUATION_PAGE = _page("a page from `evaluate`", rb"<h1>Evaluation of model ")

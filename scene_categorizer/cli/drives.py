@@ -133,17 +133,6 @@ def tune(
     print(f"Parameters: {out}")
 
 
-def make_map(
-    extract: Annotated[Path, Argument(help="An .osm.pbf or .osm file.")],
-    out: Annotated[Path, Option(help="The GeoJSON file to write.")],
-) -> None:
-    """Turn an OpenStreetMap extract into zones."""
-    from scene_categorizer.sources.osm import convert
-
-    output = Outputs([extract]).claim(out, kinds.MAP)
-    print_table(f"Map: {out}", ("category", "zones"), convert(extract, output).most_common())
-
-
 def _jobs(
     recordings: list[Path],
     params: Path | None,

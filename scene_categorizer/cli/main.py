@@ -10,7 +10,7 @@ from scene_categorizer.base.cache import tidy_cache
 from scene_categorizer.base.errors import SceneError, sentence
 from scene_categorizer.base.process import tune_process
 from scene_categorizer.base.scratch import sweep
-from scene_categorizer.cli import drives, models, pictures
+from scene_categorizer.cli import drives, maps, models, pictures
 
 app = typer.Typer(
     help="Where the vehicle is: scene category, landmark and open-set flags.",
@@ -28,7 +28,7 @@ app.command()(models.label)
 app.command()(models.train)
 app.command()(pictures.search)
 app.command()(pictures.explain)
-app.command("map")(drives.make_map)
+app.command("map")(maps.make_map)
 app.command("compile")(models.compile_engine)
 
 

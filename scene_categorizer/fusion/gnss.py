@@ -18,19 +18,45 @@ _POOR_M = 25.0
 _LOST_HINT_S = 120.0
 
 
+class MapAnswer(NamedTuple):
+    """The map's fields of `Situation`, which describes them."""
+
+    zone: str = ""
+    well_matched: bool = False
+    next_category: str = ""
+    next_distance: float | None = None
+    mapped_landmarks: frozenset[str] = frozenset()
+
+
+NO_ANSWER = MapAnswer()
+
+
+class Tracker(Protocol):
+    """`MapTracker`, which is not imported until there is a map."""
+
+    def add_fix(self, time: float, now: "Moment", fix: Fix, speed: float | None) -> None:
+        """A good fix, at that time on the receiver's clock."""
+
+    def add_speed(self, now: "Moment", speed: float) -> None:
+        """A speed from odometry."""
+
+    def answer(self, now: "Moment", has_fix: bool) -> MapAnswer:
+        """What the map says just now."""
+
+
 class Map(Protocol):
-    """`Zones`, which is not imported until there is a map."""
+    """`MapFile`, which is not imported until there is a map."""
 
     categories: set[str]
 
-    def category_at(self, fix: Fix) -> str:
-        """The category expected there, or an empty string."""
+    def tracker(self) -> Tracker:
+        """A new vehicle on this map."""
 
 
 def open_map(map_file: str) -> Map | None:
-    """The zones in a file, read once for as long as it is unchanged. An empty name is no map."""
+    """The map in a file, read once for as long as it is unchanged. An empty name is no map."""
     path = Path(map_file).expanduser()
-    return _zones(path, signature(path)) if map_file else None
+    return _load(path, signature(path)) if map_file else None
 
 
 def foreign_zones(zones: Map | None, names: Sequence[str]) -> list[str]:
@@ -44,10 +70,10 @@ def foreign_zones(zones: Map | None, names: Sequence[str]) -> list[str]:
 
 
 @lru_cache(maxsize=1)
-def _zones(path: Path, _version: object) -> Map:
-    from scene_categorizer.fusion.zones import Zones
+def _load(path: Path, _version: object) -> Map:
+    from scene_categorizer.fusion.map_file import MapFile
 
-    return Zones(path)
+    return MapFile(path)
 
 
 class Moment(NamedTuple):
@@ -73,6 +99,13 @@ class Situation(NamedTuple):
     lost_fix: bool
     highest_speed: float = 0.0
     """The higher of what odometry and GPS say just now, since either may be stuck at zero."""
+    well_matched: bool = False
+    """The road is matched firmly, and `zone` is clear enough to contradict a sure camera."""
+    next_category: str = ""
+    next_distance: float | None = None
+    """The metres along this road to where the map's category changes to `next_category`."""
+    mapped_landmarks: frozenset[str] = frozenset()
+    """The map's landmarks that the vehicle is on, or that lie just ahead."""
 
 
 class GnssContext:
@@ -82,7 +115,8 @@ class GnssContext:
         self.clock = Clock()
         self._motion = GpsSpeed()
         self._position: Fix | None = None
-        self._zone = ""
+        self._map: Map | None = None
+        self._tracker: Tracker | None = None
         self._reported = self._good = self._odometry_at = NEVER
         self._odometry = 0.0
 
@@ -91,12 +125,15 @@ class GnssContext:
         self.clock.advance(when)
         if self.clock.jumped:
             self._motion, self._good = GpsSpeed(), NEVER
+        if self.clock.jumped or zones is not self._map:
+            self._map, self._tracker = zones, zones.tracker() if zones else None
         self._position, self._reported = fix, now
         if fix is None or (fix.accuracy or 0) > _POOR_M:
             return
         if self._motion.add(self.clock.time, fix):
             self._good = now
-            self._zone = zones.category_at(fix) if zones else ""
+            if self._tracker:
+                self._tracker.add_fix(self.clock.time, now, fix, self._motion.speed)
         else:
             self._position = None
 
@@ -104,6 +141,8 @@ class GnssContext:
         """A speed from odometry, which is preferred while it is fresh."""
         if math.isfinite(speed):
             self._odometry, self._odometry_at = abs(speed), now
+            if self._tracker:
+                self._tracker.add_speed(now, self._odometry)
 
     def at(self, now: Moment, timeout: float) -> Situation:
         """Whatever is no older than `timeout`."""
@@ -115,4 +154,5 @@ class GnssContext:
             speed, highest = self._odometry, max(highest, self._odometry)
         position = self._position if now.since(self._reported) <= timeout else None
         lost_fix = timeout < age < _LOST_HINT_S
-        return Situation(position, speed, self._zone if fresh else "", lost_fix, highest)
+        on_map = self._tracker.answer(now, fresh) if self._tracker else NO_ANSWER
+        return Situation(position, speed, on_map.zone, lost_fix, highest, *on_map[1:])

@@ -17,13 +17,16 @@ _SMOOTH_M = 0.75
 """Fixes that scatter less than this about a straight line are not jittering."""
 
 
+def metres_per_degree(latitude: float) -> tuple[float, float]:
+    """Of longitude and of latitude."""
+    return METRES_PER_DEGREE * math.cos(math.radians(latitude)), METRES_PER_DEGREE
+
+
 def offset(origin: Fix, fix: Fix) -> tuple[float, float]:
     """Metres east and north from `origin` to a fix nearby."""
     east = (fix.longitude - origin.longitude + 180) % 360 - 180
-    north = fix.latitude - origin.latitude
-    return east * METRES_PER_DEGREE * math.cos(
-        math.radians(fix.latitude)
-    ), north * METRES_PER_DEGREE
+    per_east, per_north = metres_per_degree(fix.latitude)
+    return east * per_east, (fix.latitude - origin.latitude) * per_north
 
 
 class GpsSpeed:

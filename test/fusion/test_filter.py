@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scene_categorizer.base.parameters import Fusion
 from scene_categorizer.base.types import Fix, MessageTime, Observation
 from scene_categorizer.fusion.filter import SceneFilter
+from scene_categorizer.fusion.gnss import MapAnswer
 
 NAMES = ("urban", "suburban", "rural", "motorway", "tunnel", "car_park")
 METRE = 1 / 111_195
@@ -50,8 +51,12 @@ def jittering(t):
 
 
 class Everywhere:
-    def __init__(self, category):
-        self.category_at = lambda _: category
+    """A map that is its own tracker, and gives one answer wherever there is a fix."""
+
+    def __init__(self, *answer):
+        self.tracker = lambda: self
+        self.add_fix = self.add_speed = lambda *_: None
+        self.answer = lambda _, has_fix: MapAnswer(*answer) if has_fix else MapAnswer()
 
 
 def run(camera, seconds, gps=None, rate=10, zone=None, speed=None, stamp=lambda t: 100 + t):

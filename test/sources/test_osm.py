@@ -1,60 +1,147 @@
+import json
+import os
+
 import pytest
 
-from scene_categorizer.base.types import Fix
-from scene_categorizer.fusion.zones import Zones
+from scene_categorizer.fusion import map_file
 from support.needs import require_module
+from support.roads import fix_at, follow, load_map, rectangle, write_extract
 
-STEP = 1e-3
-WAYS = [
-    ([(0, 0), (20, 0), (20, 20), (0, 20), (0, 0)], {"landuse": "farmland"}),
-    ([(2, 2), (4, 2), (4, 4), (2, 4), (2, 2)], {"amenity": "parking"}),
-    ([(1, 3), (5, 3)], {"highway": "primary", "bridge": "yes"}),
-    ([(2, 2.4), (4, 2.4)], {"highway": "service"}),
-    ([(6, 6), (12, 6)], {"highway": "primary", "tunnel": "yes", "layer": "-1"}),
-    ([(12, 6), (14, 6)], {"highway": "primary"}),
-    ([(9, 5), (9, 7)], {"highway": "residential"}),
-    ([(0, 10), (20, 10)], {"highway": "motorway"}),
-    ([(5, 9), (5, 11)], {"highway": "tertiary", "bridge": "yes", "layer": "1"}),
-    ([(6, 14), (12, 14)], {"railway": "subway", "tunnel": "yes"}),
-    ([(14, 14), (16, 14), (16, 16), (14, 14)], {"amenity": "parking", "parking": "underground"}),
+LINE = [(0, 0), (600, 0)]
+PRIMARY = (LINE, {"highway": "primary"})
+FAR_HOUSE = (rectangle(0, 900, 10, 910), {"building": "house"})
+FORECOURT = rectangle(0, -9, 600, 9)
+TOWN = [
+    (rectangle(0, 100, 200, 200), {"amenity": "parking"}),
+    (LINE, {"highway": "motorway"}),
+    ([(600, 0), (1600, 0)], {"highway": "motorway", "tunnel": "yes"}),
 ]
-EXPECTED = {
-    (3, 3.6): "car_park", (3, 2.4): "car_park", (3, 3): "rural",
-    (7, 6): "tunnel", (11.95, 6): "tunnel", (9, 6): "rural", (12.2, 6): "rural",
-    (8, 10): "motorway", (5, 10): "rural", (8, 14): "rural", (15.5, 14.5): "rural", (25, 5): "",
-}  # fmt: skip
 
 
-def extract(path):
-    nodes, ways = {}, ""
-    for number, (points, tags) in enumerate(WAYS, 1):
-        refs = "".join(f'<nd ref="{nodes.setdefault(point, len(nodes) + 1)}"/>' for point in points)
-        listed = "".join(f'<tag k="{key}" v="{value}"/>' for key, value in tags.items())
-        ways += f'<way id="{number}">{refs}{listed}</way>'
-    places = "".join(
-        f'<node id="{n}" lat="{49 + y * STEP}" lon="{8 + x * STEP}"/>'
-        for (x, y), n in nodes.items()
-    )
-    path.write_text(f'<?xml version="1.0"?><osm version="0.6">{places}{ways}</osm>')
-    return path
+@pytest.fixture(autouse=True)
+def osmium():
+    return require_module("osmium")
 
 
-@pytest.mark.parametrize("name", ["town.osm", "town.osm.pbf"])
-def test_roads_over_and_under_a_zone_are_not_in_it(cli, tmp_path, name):
-    osmium, source = require_module("osmium"), extract(tmp_path / "town.osm")
-    if name != source.name:
-        with osmium.SimpleWriter(str(tmp_path / name)) as writer:
-            osmium.apply(str(source), writer)
-    cli("map", tmp_path / name, "--out", tmp_path / "zones.geojson")
-    zones = Zones(tmp_path / "zones.geojson")
-    assert {
-        (x, y): zones.category_at(Fix(49 + y * STEP, 8 + x * STEP)) for x, y in EXPECTED
-    } == EXPECTED
+def buildings(size, spacing):
+    return [
+        (rectangle(x, y, x + size, y + size), {"building": "yes"})
+        for x in range(0, 600, spacing)
+        for y in range(10 - 6 * spacing, 6 * spacing, spacing)
+    ]
 
 
-def test_a_broken_extract_leaves_the_earlier_map(cli, tmp_path):
-    cli("map", extract(tmp_path / "town.osm"), "--out", tmp_path / "zones.geojson")
-    earlier = (tmp_path / "zones.geojson").read_text()
-    (tmp_path / "cut.osm").write_text((tmp_path / "town.osm").read_text()[:900])
-    cli("map", tmp_path / "cut.osm", "--out", tmp_path / "zones.geojson", fails="can't be read")
-    assert (tmp_path / "zones.geojson").read_text() == earlier
+def land(**tags):
+    """Land use that stops at the kerb."""
+    return (rectangle(-50, 8, 650, 300), tags)
+
+
+def driven(tmp_path, ways, north=0, relations=""):
+    road_map = load_map(write_extract(tmp_path / "a.osm", ways, relations=relations), tmp_path)
+    return follow(road_map, range(6), [fix_at(250 + 10 * t, north) for t in range(6)])[-1]
+
+
+@pytest.mark.parametrize(
+    ("tags", "around", "category", "well_matched"),
+    [
+        ({"highway": "trunk_link"}, [], "motorway", True),
+        ({"highway": "primary", "motorroad": "yes"}, [], "motorway", True),
+        ({"highway": "trunk", "oneway": "yes", "maxspeed": "55 mph"}, [], "motorway", True),
+        ({"highway": "motorway", "tunnel": "yes"}, [], "tunnel", False),
+        ({"highway": "primary", "tunnel": "building_passage"}, [], "", False),
+        ({"highway": "service", "service": "parking_aisle"}, [], "car_park", True),
+        ({"highway": "service"}, [(FORECOURT, {"amenity": "fuel"})], "car_park", True),
+        ({"highway": "primary"}, [(FORECOURT, {"amenity": "parking"})], "", False),
+        ({"highway": "residential"}, [], "suburban", False),
+        ({"highway": "residential"}, [land(landuse="residential")], "suburban", True),
+        ({"highway": "primary"}, [land(landuse="retail")], "urban", False),
+        ({"highway": "primary"}, [land(landuse="farmland")], "rural", False),
+        ({"highway": "primary"}, [land(landuse="farmland"), FAR_HOUSE], "rural", True),
+        ({"highway": "primary"}, [FAR_HOUSE], "rural", False),
+        ({"highway": "primary"}, buildings(10, 30), "suburban", True),
+        ({"highway": "residential"}, buildings(25, 50), "urban", False),
+        ({"highway": "residential"}, buildings(35, 50), "urban", True),
+        ({"highway": "motorway"}, buildings(35, 50), "motorway", True),
+        ({"highway": "road"}, [*buildings(35, 50), land(landuse="industrial")], "suburban", False),
+    ],
+)  # fmt: skip
+def test_tags_and_buildings_give_the_category(tmp_path, tags, around, category, well_matched):
+    situation = driven(tmp_path, [(LINE, tags), *around])
+    assert (situation.zone, situation.well_matched) == (category, well_matched)
+
+
+def test_a_building_may_be_a_multipolygon(tmp_path):
+    outline = rectangle(0, 10, 600, 250)
+    members = "".join(f'<member type="way" ref="{way}" role="outer"/>' for way in (2, 3))
+    tags = '<tag k="type" v="multipolygon"/><tag k="building" v="yes"/>'
+    relation = f'<relation id="1">{members}{tags}</relation>'
+    ways = [PRIMARY, (outline[:3], {}), (outline[2:], {})]
+    assert driven(tmp_path, ways, relations=relation).zone == "urban"
+
+
+@pytest.mark.parametrize(("kind", "category"), [("surface", "car_park"), ("underground", "")])
+def test_a_car_park_without_aisles_counts_off_the_road(tmp_path, kind, category):
+    lot = (rectangle(0, 5, 600, 90), {"amenity": "parking", "parking": kind})
+    assert driven(tmp_path, [PRIMARY, lot], north=25).zone == category
+
+
+def test_a_way_is_not_joined_across_missing_nodes(tmp_path):
+    points = [(0, 0), (100, 0), (300, 0), (500, 0), (600, 0)]
+    extract = write_extract(tmp_path / "a.osm", [(points, {"highway": "motorway"})])
+    extract.write_text(extract.read_text().replace('<node id="3"', '<node id="33"'))
+    assert load_map(extract, tmp_path).network.lengths == pytest.approx([100, 100], abs=0.1)
+
+
+def test_the_order_and_format_of_an_extract_do_not_matter(cli, osmium, tmp_path):
+    lines = write_extract(tmp_path / "sorted.osm", TOWN).read_text().split('"0.6">')
+    backwards = "".join(reversed(lines[1].removesuffix("</osm>").splitlines()))
+    (tmp_path / "backwards.osm").write_text(f'{lines[0]}"0.6">{backwards}</osm>')
+    with osmium.SimpleWriter(str(tmp_path / "packed.osm.pbf")) as writer:
+        osmium.apply(str(tmp_path / "backwards.osm"), writer)
+    maps = set()
+    for name in ("sorted.osm", "backwards.osm", "packed.osm.pbf"):
+        printed = cli("map", tmp_path / name, "--out", tmp_path / "map.geojson").out
+        maps.add((tmp_path / "map.geojson").read_text())
+    assert [line.split()[:2] for line in printed.splitlines()[2:4]] == [
+        ["tunnel", "1.0"],
+        ["motorway", "0.6"],
+    ]
+    assert len(maps) == 1
+    document = json.loads(maps.pop())
+    assert document["format_version"] == 1 and "OpenStreetMap" in document["attribution"]
+
+
+def test_an_overpass_export_gives_the_same_map_as_a_sorted_file(cli, data, tmp_path):
+    for name in ("export", "control_sorted"):
+        cli("map", data / f"field_cases/overpass_ways_first/{name}.osm", "--out", tmp_path / name)
+    assert (tmp_path / "export").read_text() == (tmp_path / "control_sorted").read_text()
+
+
+def test_a_refused_extract_leaves_the_earlier_map(cli, tmp_path, monkeypatch):
+    extract, out = write_extract(tmp_path / "town.osm", TOWN), tmp_path / "map.geojson"
+    cli("map", extract, "--out", out)
+    earlier = out.read_text()
+    for broken in (extract.read_text()[:300], extract.read_text().replace('lat="49', 'lat="x')):
+        (tmp_path / "broken.osm").write_text(broken)
+        cli("map", tmp_path / "broken.osm", "--out", out, fails="can't be read")
+    cli("map", write_extract(tmp_path / "house.osm", [FAR_HOUSE]), "--out", out, fails="no road")
+    cli("map", extract, "--out", tmp_path / "map.html", fails="the map's page")
+    os.truncate(tmp_path / "broken.osm", 3 * 10**9)
+    cli("map", tmp_path / "broken.osm", "--out", out, fails="larger than 2 GB")
+    monkeypatch.setattr(map_file, "LIMIT_MB", 2e-4)
+    cli("map", extract, "--out", out, fails="cut out the area")
+    assert out.read_text() == earlier
+
+
+@pytest.mark.full_install
+def test_the_page_draws_the_roads_and_zooms(cli, browser, tmp_path):
+    cli("map", write_extract(tmp_path / "<b>town.osm", TOWN), "--out", tmp_path / "map.geojson")
+    page = browser(tmp_path / "map.html")
+    assert page.inner_text("h1") == "Map of <b>town.osm"
+    assert "OpenStreetMap contributors" in page.inner_text("body")
+    width = "document.getElementById('roads').viewBox.baseVal.width"
+    assert page.evaluate(width) == pytest.approx(1700, abs=3)
+    page.hover("#roads")
+    assert "49.0109" in page.inner_text("#place")
+    page.dispatch_event("#roads", "wheel", {"deltaY": -1})
+    assert page.evaluate(width) < 1400
