@@ -192,7 +192,7 @@ def test_a_second_replay_is_refused_and_a_killed_one_leaves_no_unpacked_bag(cli,
 @pytest.mark.parametrize(
     ("extra", "module", "function", "command"),
     [
-        ("osmium", "sources.osm", "_zones", "map p.yaml --out zones.geojson"),
+        ("osmium", "sources.osm", "read_extract", "map p.yaml --out zones.geojson"),
         with_torch("torch", "training.train", "make_plan", "train trip --out new.onnx"),
     ],
 )
