@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from scene_categorizer.base import kinds
-from scene_categorizer.base.defaults import FOLDER_FPS
 from scene_categorizer.base.errors import SceneError, need
 from scene_categorizer.base.outputs import Outputs
 from scene_categorizer.cli import options as o
@@ -46,8 +45,9 @@ def replay(
     gps_topic: o.GpsTopic = "",
     speed_topic: o.SpeedTopic = "",
     gps: o.Gps = None,
+    gps_offset: o.GpsOffset = None,
     map_file: o.Map = None,
-    fps: o.Fps = FOLDER_FPS,
+    fps: o.Fps = None,
     mcap: Annotated[bool, Option("--mcap", help="Also write the answers as scenes.mcap.")] = False,
     scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
     model: o.Model = None,
@@ -63,6 +63,7 @@ def replay(
         fps=fps,
         labels=labels,
         gps=gps,
+        gps_offset=gps_offset,
         mcap=mcap,
     )
     if len(jobs) == 1 and not scheduler:
@@ -96,8 +97,9 @@ def tune(
     gps_topic: o.GpsTopic = "",
     speed_topic: o.SpeedTopic = "",
     gps: o.Gps = None,
+    gps_offset: o.GpsOffset = None,
     map_file: o.Map = None,
-    fps: o.Fps = FOLDER_FPS,
+    fps: o.Fps = None,
     trials: Annotated[int, Option(min=1, help="How many settings to try.")] = 60,
     seed: o.Seed = 0,
     model: o.Model = None,
@@ -118,6 +120,7 @@ def tune(
         fps=fps,
         labels=labels,
         gps=gps,
+        gps_offset=gps_offset,
     )
     need("optuna", "tune")
     jobs = labelled_jobs(jobs, warn)

@@ -40,7 +40,7 @@ class CameraStream:
         if isinstance(frame, Frame):
             self.is_video = is_packet(frame)
             if self.is_video:
-                return self._limited(self._video.decode(when, bytes(frame.data)))
+                return self._limited(self._video.decode(when, bytes(frame.data), frame.encoding))
             frame = self._relabelled(frame)
         return self._limited([(when, frame)])
 

@@ -1,4 +1,4 @@
-"""H.264 and H.265 packets to frames."""
+"""H.264, H.265, VP9 and AV1 packets to frames."""
 
 import re
 from contextlib import suppress
@@ -18,11 +18,15 @@ if TYPE_CHECKING:
 _START = b"\0\0\1"
 _BT709, _FULL_RANGE = 1, 2  # FFmpeg's AVCOL_SPC_BT709 and AVCOL_RANGE_JPEG.
 _MAX_DELAY = 64
+_LABELLED = {"vp9": "vp9", "av1": "libdav1d"}
+"""The decoders of the codecs that have no start code, and so are told by the message's format."""
 DECODER_OPTIONS = {"max_pixels": str(MAX_MEGAPIXELS * 10**6)}
 
 
 def is_packet(frame: Frame) -> bool:
-    """Whether the frame is an Annex B packet. Raw pixels may start with the same bytes."""
+    """Whether the frame is a video packet. Raw pixels may start with Annex B's start code too."""
+    if frame.compressed and _codec_labelled(frame.encoding):
+        return True
     starts = bytes(frame.data[:4]).startswith((_START, b"\0" + _START))
     return (
         starts
@@ -45,6 +49,11 @@ def planes(frame: "av.VideoFrame") -> VideoFrame:
     return VideoFrame(y, u, v, frame.colorspace == _BT709, full_range, rotation)
 
 
+def _codec_labelled(label: str) -> str | None:
+    """The label is the codec's name, or an encoder's such as libvpx-vp9."""
+    return next((decoder for name, decoder in _LABELLED.items() if name in label.lower()), None)
+
+
 def _codec_named_by(packet: bytes) -> str | None:
     """The codec whose parameter sets lead this packet, as they do a keyframe."""
     for header in re.findall(_START + rb"(..)", packet[:4096], re.DOTALL):
@@ -65,13 +74,15 @@ class VideoDecoder:
         self._count = 0
         self._times: dict[int, MessageTime] = {}
 
-    def decode(self, when: MessageTime, data: bytes) -> list[tuple[MessageTime, VideoFrame]]:
+    def decode(
+        self, when: MessageTime, data: bytes, label: str = ""
+    ) -> list[tuple[MessageTime, VideoFrame]]:
         """The frames that this packet completes, each with its own packet's time."""
         import av
 
         self._clock.advance(when)
         held = self.drain() if self._clock.stepped_back else []
-        codec = _codec_named_by(data)
+        codec = _codec_labelled(label) or _codec_named_by(data)
         if codec and (self._context is None or self._context.name != codec):
             self._context = av.CodecContext.create(codec, "r")
             self._context.options = dict(DECODER_OPTIONS)
@@ -85,6 +96,8 @@ class VideoDecoder:
         try:
             return held + self._whole(self._context.decode(packet))
         except av.FFmpegError as error:
+            if _codec_labelled(label) and not self._synchronised:
+                return held  # These decoders refuse whatever comes before their first keyframe.
             raise FrameError(
                 f"A video packet can't be decoded ({first_line(error)}); check the camera's link."
             ) from error

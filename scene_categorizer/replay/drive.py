@@ -15,7 +15,9 @@ from scene_categorizer.fusion.gnss import Map
 from scene_categorizer.replay.gaps import Spans
 from scene_categorizer.replay.store import Observed, fix_table
 from scene_categorizer.reporting.metrics import Array
-from scene_categorizer.sources.track import DATE_S, aligned, read_track, refuse_other_units
+from scene_categorizer.sources.alignment import aligned, refuse_other_units
+from scene_categorizer.sources.dates import DATE_S
+from scene_categorizer.sources.track import read_track
 
 TOGETHER_S = 1e-3
 """A fix logged this near a frame belongs to it, whichever was written first."""
@@ -49,13 +51,19 @@ class Drive:
     """The points of a GPS file, in the form of `Observed.fixes`."""
 
     @classmethod
-    def of(cls, observed: Observed, gps: Path | None, descriptors: bool = False) -> "Drive":
+    def of(
+        cls,
+        observed: Observed,
+        gps: Path | None,
+        descriptors: bool = False,
+        gps_offset: float | None = None,
+    ) -> "Drive":
         """A GPS file takes the place of the recording's own fixes."""
         frames = list(observed.observations(descriptors))
         times, notes, track = observed.times, [], None
         fixes = observed.positions()
         if gps:
-            fixes, how = track_fixes(gps, [when for when, _ in frames], times)
+            fixes, how = track_fixes(gps, [when for when, _ in frames], times, gps_offset)
             notes.append(f"GPS: {gps.name}; {how}.")
             track = fix_table(fixes)
         speeds = [
@@ -138,13 +146,13 @@ def _never_falling(events: list[Event]) -> list[Event]:
 
 
 def track_fixes(
-    path: Path, frames: list[MessageTime], times: Array
+    path: Path, frames: list[MessageTime], times: Array, offset: float | None = None
 ) -> tuple[list[tuple[MessageTime, Fix | None]], str]:
     """A GPS file's points as if recorded with these frames, and how they were aligned."""
     start = frames[0].stamp if frames[0].stamp > DATE_S else frames[0].arrival
     points = read_track(path)
-    refuse_other_units(path, points, float(times[-1]))
-    track, how = aligned(points, start, start + times[-1])
+    refuse_other_units(path, points, float(times[-1]), offset is not None)
+    track, how = aligned(path, points, start, start + times[-1], offset)
     moments = np.array([time for time, _ in track])
     lag = np.interp(moments, times, np.array([when.arrival for when in frames]) - times)
     return [

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scene_categorizer import __version__
-from scene_categorizer.base.defaults import FOLDER_FPS
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.files import signature
 from scene_categorizer.base.parameters import Parameters, Perception
@@ -14,8 +13,9 @@ from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.sources import labels
 from scene_categorizer.sources.opening import Source, beside
 from scene_categorizer.sources.recording import Recording, Topics
+from scene_categorizer.sources.track import track_beside
 
-_READING = 2
+_READING = 4
 """Raised whenever a recording is read differently, so that stored observations are made again."""
 
 
@@ -26,7 +26,8 @@ class Job:
     path: Path
     parameters: Parameters = field(default_factory=Parameters)
     topics: Topics = field(default_factory=Topics)
-    fps: float = FOLDER_FPS
+    fps: float | None = None
+    """A rate that takes the place of a video's or a folder's own times."""
     labels: Path | None = None
     gps: Path | None = None
     mcap: bool = False
@@ -34,6 +35,8 @@ class Job:
     """0 is one for each core."""
     parameter_file: Path | None = None
     """Where `parameters` came from."""
+    gps_offset: float | None = None
+    """The seconds of the GPS file that precede the first frame."""
 
     def labels_path(self) -> Path | None:
         """The labels file, if there is one."""
@@ -41,7 +44,12 @@ class Job:
 
     def gps_path(self) -> Path | None:
         """The GPS file, if there is one."""
-        return self.gps or beside(self.path, ".gpx", ".gps.csv")
+        track = self.gps or track_beside(self.path)
+        if self.gps_offset is not None and not track:
+            raise SceneError(
+                f"--gps-offset moves a GPS file, and {self.path} has none; give --gps."
+            )
+        return track
 
     def inputs(self) -> list[Path]:
         """Every file that the job may read, present or not."""

@@ -64,7 +64,7 @@ def load(job: Job) -> LabelledDrive:
         stretches = read_labels(labels, observed.about.categories, observed.length())
     else:
         stretches = [Stretch(**fields) for fields in earlier_result(job.path)["labels"]]
-    return LabelledDrive(observed, Drive.of(observed, gps), stretches)
+    return LabelledDrive(observed, Drive.of(observed, gps, gps_offset=job.gps_offset), stretches)
 
 
 def _holds_recording(path: Path) -> bool:

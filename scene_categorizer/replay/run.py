@@ -19,7 +19,7 @@ from scene_categorizer.replay.scoring import flags, score
 from scene_categorizer.reporting.metrics import Metrics
 from scene_categorizer.sources.labels import read_labels
 from scene_categorizer.sources.opening import Source, recording_name
-from scene_categorizer.sources.track import read_track
+from scene_categorizer.sources.track import read_track, unread_tracks
 
 
 def replay(job: Job, out: Path, notice: str = "") -> Metrics:
@@ -53,12 +53,14 @@ def _write(job: Job, observed: store.Observed, drafts: Path, notice: str) -> Met
     about, labels = observed.about, job.labels_path()
     stretches = read_labels(labels, about.categories, observed.length()) if labels else []
     zones = open_map(job.parameters.map_file)
-    drive = Drive.of(observed, job.gps_path(), descriptors=job.mcap)
+    drive = Drive.of(observed, job.gps_path(), descriptors=job.mcap, gps_offset=job.gps_offset)
     judged = drive.fuse(job.parameters, zones)
     gaps = find_gaps(drive.times, observed.extent(), job.parameters)
     spans = Spans.of(drive.times, gaps, stretches)
     steps = through_gaps(judged, drive.times, spans)
     warnings = gap_warnings(gaps) + mismatches(judged, job.gps_path(), job.parameters.map_file)
+    if not job.gps_path() and not any(step.position for step in judged):
+        warnings += unread_tracks(job.path)
     result = {
         "name": recording_name(job.path),
         "model_id": about.model_id,
@@ -97,4 +99,10 @@ def _key(job: Job) -> str:
         signature,
         (job.labels_path(), job.gps_path(), Path(given.map_file) if given.map_file else None),
     )
-    return digest(job.observation_key(ModelFile(given.model).id), given, list(inputs), job.mcap)
+    return digest(
+        job.observation_key(ModelFile(given.model).id),
+        given,
+        list(inputs),
+        job.mcap,
+        job.gps_offset,
+    )

@@ -54,7 +54,7 @@ def _read(job: Job, period: float) -> tuple[list[Sample], float, Length]:
             last = when
         whens.append(when)
     times, gps = elapsed_times(whens), job.gps_path()
-    fixes = track_fixes(gps, whens, np.array(times))[0] if gps else recording.fixes
+    fixes = track_fixes(gps, whens, np.array(times), job.gps_offset)[0] if gps else recording.fixes
     fixes = sorted(fixes, key=lambda fix: fix[0].arrival)
     arrivals = [when.arrival for when, _ in fixes]
 

@@ -9,6 +9,7 @@ from concurrent.futures import Future, wait
 from typing import Any, NamedTuple
 
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 
 from scene_categorizer.base import messages
 from scene_categorizer.base.errors import FrameError, sentence
@@ -107,7 +108,7 @@ class CategorizerNode(ManagedNode):
 
     def _listen(self, settings: CategorizerParameters) -> None:
         topic = self.checked_topic(settings.image_topic)
-        types = incoming.IMAGE_TYPES[:: -1 if topic.endswith("/compressed") else 1]
+        types = incoming.image_types(topic)
         self._input = AdaptiveSubscription(self, topic, types, self._take, settings.image_qos)
         self._input.depth = _DEPTH
         self._input.follow()
@@ -128,7 +129,7 @@ class CategorizerNode(ManagedNode):
         when = MessageTime(incoming.stamp_of(message), self.arrival())
         if not when.stamp:
             self.get_logger().warning(incoming.UNSTAMPED_NOTE, once=True)
-        self._headers[when] = message.header  # A video frame may come out some packets later.
+        self._headers[when] = _header(message)  # A video frame may come out some packets later.
         if len(self._headers) > _VIDEO_DEPTH:
             del self._headers[next(iter(self._headers))]
         try:
@@ -136,7 +137,7 @@ class CategorizerNode(ManagedNode):
                 if self._reopening:
                     self._counts["dropped"] += 1
                     continue
-                header = self._headers.get(taken, message.header)
+                header = self._headers.get(taken, self._headers[when])
                 self._worker.offer(_Task(header, frame, self._stream, self._categorizer))
         except FrameError as error:
             self._note("skipped", WARN, f"Skipping frames: {error}")
@@ -238,6 +239,13 @@ class CategorizerNode(ManagedNode):
             },
             "dropped": self._counts["dropped"] + self._worker.dropped,
         }
+
+
+def _header(message: Any) -> Any:
+    """Foxglove's messages have a header's two fields, but no header."""
+    if hasattr(message, "header"):
+        return message.header
+    return Header(stamp=message.timestamp, frame_id=message.frame_id)
 
 
 def _start_opening(

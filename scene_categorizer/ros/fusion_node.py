@@ -87,7 +87,7 @@ class FusionNode(ManagedNode):
 
     def _connect(self, settings: FusionParameters) -> None:
         sources = (
-            (settings.gps_topic, (incoming.FIX_TYPE,), self._take_fix),
+            (settings.gps_topic, incoming.FIX_TYPES, self._take_fix),
             (settings.speed_topic, incoming.SPEED_TYPES, self._take_speed),
         )
         self._inputs = [
@@ -122,7 +122,7 @@ class FusionNode(ManagedNode):
         self._send(always=False)
 
     def _take_fix(self, message: Any) -> None:
-        if message.status.status == incoming.STATUS_UNKNOWN:
+        if incoming.has_unknown_status(message):
             self.get_logger().warning(incoming.UNKNOWN_STATUS_NOTE, once=True)
         self._filter.add_fix(self._when(message), incoming.to_fix(message))
 

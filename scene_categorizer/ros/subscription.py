@@ -31,9 +31,12 @@ class AdaptiveSubscription:
         take: Callable[[Any], None],
         qos: str = "auto",
     ) -> None:
-        """`types` are those accepted; the first is assumed until a publisher is seen."""
+        """`types` are those accepted; the first is assumed until a publisher is seen.
+
+        Any other type's package is imported only once a publisher has that type.
+        """
         self.topic = topic
-        self.problem = ""
+        self.problem = self._logged = ""
         self.depth = 10
         self._node, self._types, self._take, self._qos = node, types, take, qos
         self._shape: _Shape | None = None
@@ -61,8 +64,16 @@ class AdaptiveSubscription:
             wanted = bool(usable) and reliable if self._qos == "auto" else self._qos == "reliable"
             try:
                 self._subscribe(_Shape(kind, wanted, self.depth))
-            except (ImportError, RuntimeError) as error:
+            except ImportError as error:
+                self.problem = (
+                    f"{self.topic} can't be read as {kind} ({first_line(error)}); install the "
+                    f"package {kind.partition('/')[0]}, source it and start this node again."
+                )
+            except RuntimeError as error:
                 self.problem = f"{self.topic} can't be read as {kind} ({first_line(error)})."
+        if offers and self.problem not in ("", self._logged):
+            self._logged = self.problem
+            self._node.get_logger().warning(self.problem)
         if self._newest_works:
             self._drop(keep=1)
 

@@ -1,31 +1,32 @@
 """Bags of any kind, read from their storage files: metadata.yaml is often missing or wrong."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import zstandard
-from rosbags.typesys import Stores, get_typestore
 
 from scene_categorizer.base import files
 from scene_categorizer.base.errors import FrameError, SceneError
 from scene_categorizer.base.scratch import scratch_folder
-from scene_categorizer.base.types import MessageTime
+from scene_categorizer.base.types import Fix, MessageTime
 from scene_categorizer.perception import messages
 from scene_categorizer.perception.frame import Frame
 from scene_categorizer.sources import topics as choosing
+from scene_categorizer.sources.deserialise import deserialise
+from scene_categorizer.sources.log_order import in_log_order
 from scene_categorizer.sources.recording import Picture, Recording, Topics
-from scene_categorizer.sources.storage import MAX_RECORD_BYTES, Storage, Stored, Topic
+from scene_categorizer.sources.storage import ZSTD_MAGIC, Storage, Stored, Topic
 from scene_categorizer.sources.storage_mcap import McapStorage
 from scene_categorizer.sources.storage_ros1 import MAGIC, Ros1Storage
 from scene_categorizer.sources.storage_sqlite import SqliteStorage
 from scene_categorizer.sources.timeline import Timeline
 
-_ZSTD = b"\x28\xb5\x2f\xfd"
+_Value = TypeVar("_Value")
 
 
 class Bag(Recording):
@@ -36,48 +37,59 @@ class Bag(Recording):
         self._parts, self._wanted = parts, wanted
         self._storages: dict[Path, Storage] = {}
         self._topics: dict[str, Topic] = {}
+        self._chooser = choosing.Chooser(path, self._topics, wanted.preferred, self.note)
         self._timeline = Timeline()
+        self._receivers: dict[str, list[tuple[MessageTime, Fix | None]]] = defaultdict(list)
+        self._unknown_status: set[str] = set()
 
     def pictures(self) -> Iterator[Picture]:
         """See `Recording`."""
         with scratch_folder() as scratch:
             self._open(scratch)
-            camera, gps, speed = self._choose()
+            camera, receivers, speed = self._choose()
             self.length = self._topics[camera].count
             waiting: list[Stored] = []  # Only the next picture tells whether the clock was set.
-            for stored in self._read({camera, gps, speed}):
+            for stored in in_log_order(self._read({camera, speed, *receivers})):
                 if stored.topic == camera:
                     yield self._picture(stored)
-                    self._keep(waiting, gps)
+                    self._keep(waiting, receivers, speed)
                     waiting = []
                 else:
                     waiting.append(stored)
-            self._keep(waiting, gps)
+            self._keep(waiting, receivers, speed)
+        self.fixes = self._vehicles_fixes(receivers)
         self.extent = self._extent()
         self.notes += self._timeline.notes()
         self.damage += self._damaged()
 
     def _picture(self, stored: Stored) -> Picture:
-        message = self._deserialise(stored)
-        when = MessageTime(messages.stamp_of(message), self._timeline.picture(stored.logged * 1e-9))
+        arrival = self._timeline.picture(stored.logged * 1e-9)
+        message, frame = self._convert(stored, messages.to_frame) or (None, _unreadable())
+        when = MessageTime(messages.stamp_of(message), arrival)
         if message and not when.stamp:
             self.note(messages.UNSTAMPED_NOTE)
-        return Picture(when, messages.to_frame(message) if message else _unreadable())
+        return Picture(when, frame)
 
-    def _keep(self, fixes_and_speeds: list[Stored], gps: str) -> None:
+    def _keep(self, fixes_and_speeds: list[Stored], receivers: list[str], speed: str) -> None:
         for stored in fixes_and_speeds:
-            message = self._deserialise(stored)
-            when = MessageTime(
-                messages.stamp_of(message), self._timeline.other(stored.logged * 1e-9)
-            )
-            if message is None:
-                self.note(f"Damaged messages on {stored.topic} were skipped.")
-            elif stored.topic == gps:
-                self.fixes.append((when, messages.to_fix(message)))
-                if message.status.status == messages.STATUS_UNKNOWN:
-                    self.note(messages.UNKNOWN_STATUS_NOTE)
-            else:
-                self.speeds.append((when, messages.to_speed(message)))
+            if stored.topic in receivers:
+                self._receivers[stored.topic] += self._timed(stored, messages.to_fix)
+            if stored.topic == speed:
+                self.speeds += self._timed(stored, messages.to_speed)
+
+    def _timed(
+        self, stored: Stored, convert: Callable[[Any], _Value]
+    ) -> list[tuple[MessageTime, _Value]]:
+        """The message's fix or speed with its time, or nothing if it is damaged."""
+        converted = self._convert(stored, convert)
+        if converted is None:
+            self.note(f"Damaged messages on {stored.topic} were skipped.")
+            return []
+        message, value = converted
+        if messages.has_unknown_status(message):
+            self._unknown_status.add(stored.topic)
+        arrival = self._timeline.other(stored.logged * 1e-9)
+        return [(MessageTime(messages.stamp_of(message), arrival), value)]
 
     def _extent(self) -> tuple[float, float] | None:
         times = [when.arrival for when, _ in (*self.fixes, *self.speeds)]
@@ -115,21 +127,24 @@ class Bag(Recording):
                 return sorted(set(listed) - present)
         return []
 
-    def _choose(self) -> tuple[str, str, str]:
-        chooser = choosing.Chooser(self.path, self._topics, self._wanted.preferred, self.note)
-        camera = chooser.camera(self._wanted.image, self._first_frames)
-        gps = chooser.other(self._wanted.gps, "GPS", (messages.FIX_TYPE,), guess=True)
-        return (
-            camera,
-            gps,
-            chooser.other(self._wanted.speed, "speed", messages.SPEED_TYPES, guess=False),
-        )
+    def _choose(self) -> tuple[str, list[str], str]:
+        """The camera's topic, the topics of which one is the GPS, and the speed's topic."""
+        chooser, wanted = self._chooser, self._wanted
+        camera = chooser.camera(wanted.image, self._first_frames)
+        return camera, chooser.receivers(wanted.gps), chooser.speed(wanted.speed)
+
+    def _vehicles_fixes(self, receivers: list[str]) -> list[tuple[MessageTime, Fix | None]]:
+        tracks = {name: [fix for _, fix in self._receivers[name] if fix] for name in receivers}
+        gps = self._chooser.gps(self._wanted.gps, tracks)
+        if gps in self._unknown_status:
+            self.note(messages.UNKNOWN_STATUS_NOTE)
+        return self._receivers[gps]
 
     def _first_frames(self, names: Collection[str]) -> dict[str, Frame]:
         firsts: dict[str, Frame] = {}
         for stored in self._read(names):
-            if stored.topic not in firsts and (message := self._deserialise(stored)):
-                firsts[stored.topic] = messages.to_frame(message)
+            if stored.topic not in firsts and (first := self._convert(stored, messages.to_frame)):
+                _, firsts[stored.topic] = first
                 if len(firsts) == len(names):
                     break
         return firsts
@@ -138,21 +153,15 @@ class Bag(Recording):
         for storage in self._storages.values():
             yield from storage.read(names)
 
-    def _deserialise(self, stored: Stored) -> Any:
-        topic, data = self._topics[stored.topic], stored.data
+    def _convert(
+        self, stored: Stored, convert: Callable[[Any], _Value]
+    ) -> tuple[Any, _Value] | None:
+        """The message and what it gives, or None if it is damaged."""
         # Damaged bytes raise whatever the generated parser happens to meet.
         with suppress(Exception):
-            if topic.serialisation == "ros1":
-                return _types(Stores.ROS1_NOETIC).deserialize_ros1(memoryview(data), topic.type)
-            if data[:4] == _ZSTD:
-                data = zstandard.decompress(bytes(data), MAX_RECORD_BYTES // 4)
-            return _types(Stores.ROS2_HUMBLE).deserialize_cdr(memoryview(data), topic.type)
+            message = deserialise(self._topics[stored.topic], stored.data)
+            return message, convert(message)
         return None
-
-
-@cache
-def _types(store: Stores) -> Any:
-    return get_typestore(store)
 
 
 def _unreadable() -> FrameError:
@@ -162,7 +171,7 @@ def _unreadable() -> FrameError:
 def _storage(part: Path, scratch: Path, damage: list[str]) -> Storage | None:
     with part.open("rb") as stream:
         start = stream.read(16)
-        if start.startswith(_ZSTD) and part.parent != scratch:
+        if start.startswith(ZSTD_MAGIC) and part.parent != scratch:
             stream.seek(0)
             with (scratch / part.name).open("wb") as unpacked, suppress(zstandard.ZstdError):
                 zstandard.ZstdDecompressor().copy_stream(stream, unpacked)

@@ -12,7 +12,7 @@ from scene_categorizer.base.progress import tracked
 from scene_categorizer.base.spreadsheet import csv_bytes
 from scene_categorizer.fusion.motion import METRES_PER_DEGREE
 from scene_categorizer.perception.drawing import to_jpeg
-from scene_categorizer.perception.messages import FIX_TYPE, IMAGE_TYPES
+from scene_categorizer.perception.messages import FIX_TYPES, IMAGE_TYPES
 from scene_categorizer.sources.bag_writer import BagWriter
 from scene_categorizer.sources.demo_scenery import STRETCHES, render
 from scene_categorizer.sources.labels import ENDING
@@ -51,7 +51,7 @@ def write_demo(folder: Path, outputs: Outputs) -> Path:
         ):
             time, latitude = _START + position / _SPEED, 49 + position / METRES_PER_DEGREE
             status = -1 if entry <= position < way_out else 0
-            bag.write("/gps/fix", FIX_TYPE, time, fix_fields(time, latitude, 8.4, status))
+            bag.write("/gps/fix", FIX_TYPES[0], time, fix_fields(time, latitude, 8.4, status))
             data = np.frombuffer(to_jpeg(render(position), 85), np.uint8)
             picture = {"header": header_fields(time, "camera"), "format": "jpeg", "data": data}
             bag.write("/camera/image_raw/compressed", IMAGE_TYPES[1], time, picture)

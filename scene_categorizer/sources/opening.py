@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scene_categorizer.base.errors import SceneError
+from scene_categorizer.sources import kitti
 from scene_categorizer.sources.pictures import in_numeric_order, is_picture
 from scene_categorizer.sources.recording import Recording, Topics
 
@@ -15,6 +16,13 @@ _BAG = re.compile(r"\.(mcap|db3|bag)(\.zstd|\.active)?$", re.IGNORECASE)
 def is_bag_file(path: Path) -> bool:
     """Whether the name is that of a bag's storage file."""
     return bool(_BAG.search(path.name))
+
+
+def is_bag(path: Path) -> bool:
+    """Whether the path is a bag's folder or one of its files."""
+    if path.is_dir():
+        return any(map(is_bag_file, path.iterdir()))
+    return is_bag_file(path) or path.name == "metadata.yaml"
 
 
 def recording_name(path: Path) -> str:
@@ -53,7 +61,10 @@ class Source:
         bags = [part for part in inside if is_bag_file(part) and part.is_file()]
         # Playing a compressed bag leaves unpacked copies beside the originals.
         bags = [part for part in bags if part.with_name(f"{part.name}.zstd") not in bags]
-        if not (parts := bags or list(filter(is_picture, inside))):
+        parts = bags or list(filter(is_picture, inside))
+        if not parts and (folder := kitti.pictures_folder(path)):
+            parts = in_numeric_order(filter(is_picture, folder.iterdir()))
+        if not parts:
             raise SceneError(
                 f"The folder {path} holds no bag files and no pictures; name the recording itself."
             )
@@ -62,9 +73,10 @@ class Source:
     def files(self) -> list[Path]:
         """Every file that reading may depend on, present or not."""
         logs = [part.with_name(f"{part.name}-wal") for part in self.parts if part.suffix == ".db3"]
-        return [*self.parts, *logs, self.path / "metadata.yaml"]
+        companions = kitti.companions(self.parts[0].parent) if is_picture(self.parts[0]) else []
+        return [*self.parts, *logs, *companions, self.path / "metadata.yaml"]
 
-    def open(self, topics: Topics, fps: float) -> Recording:
+    def open(self, topics: Topics, fps: float | None) -> Recording:
         """Each reader is imported only when needed, as their libraries are slow to load."""
         if is_bag_file(self.parts[0]):
             from scene_categorizer.sources.bag import Bag
@@ -76,4 +88,4 @@ class Source:
             return Folder(self.path, self.parts, fps)
         from scene_categorizer.sources.video import Video
 
-        return Video(self.path)
+        return Video(self.path, fps)

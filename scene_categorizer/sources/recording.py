@@ -9,6 +9,9 @@ from scene_categorizer.base.errors import FrameError
 from scene_categorizer.base.types import Fix, MessageTime
 from scene_categorizer.perception.frame import Frame, VideoFrame
 
+Track = list[tuple[float, Fix | None]]
+"""Times in seconds and positions. None is a moment with no fix."""
+
 
 class Picture(NamedTuple):
     """A camera's message, or why it can't be read."""
@@ -23,8 +26,8 @@ class Topics(NamedTuple):
     image: str = ""
     gps: str = ""
     speed: str = ""
-    preferred: tuple[str, ...] = ()
-    """Topics to choose first, if the bag has them."""
+    preferred: tuple[str, str, str] = ("", "", "")
+    """The camera, GPS and speed topics to choose first, if the bag has them."""
 
 
 class Recording(ABC):

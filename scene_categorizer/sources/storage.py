@@ -7,15 +7,18 @@ from typing import NamedTuple, Protocol
 from scene_categorizer.perception.frame import Bytes
 
 MAX_RECORD_BYTES = 2**31
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 @dataclass
 class Topic:
-    """`serialisation` is cdr or ros1 where we can read it."""
+    """`serialisation` is cdr, ros1 or protobuf where we can read it."""
 
     type: str
     serialisation: str
     count: int = 0
+    definition: bytes = b""
+    """The type as the text of a .msg file or as protobuf's descriptors, if the bag has either."""
 
     def __post_init__(self) -> None:
         if self.type.count("/") == 1:
@@ -28,6 +31,11 @@ class Stored(NamedTuple):
     topic: str
     logged: int
     data: Bytes
+
+    @property
+    def size(self) -> int:
+        """The length in bytes. A damaged database may give a number or nothing as the data."""
+        return len(self.data) if isinstance(self.data, Bytes) else 0
 
 
 class Storage(Protocol):

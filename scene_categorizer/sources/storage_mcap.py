@@ -38,6 +38,8 @@ class McapStorage:
         for number, channel in self._channels.items():
             schema, encoding = self._schemas.get(channel.schema_id), channel.message_encoding
             topic = Topic(schema.name if schema else encoding, encoding)
+            if schema and schema.encoding in ("ros1msg", "ros2msg", "protobuf"):
+                topic.definition = schema.data
             self.topics.setdefault(channel.topic, topic).count += counts.get(number, 0)
 
     def read(self, topics: Collection[str]) -> Iterator[Stored]:

@@ -53,8 +53,10 @@ class Ros1Storage:
             connection = fields.get(b"conn", b"")
             if fields[b"op"] == _CONNECTION:
                 name = self._names[connection] = fields.get(b"topic", b"").decode(errors="replace")
-                kind = _fields(data).get(b"type", b"").decode(errors="replace")
-                self.topics.setdefault(name, Topic(kind, "ros1"))
+                about = _fields(data)
+                kind = about.get(b"type", b"").decode(errors="replace")
+                definition = about.get(b"message_definition", b"")
+                self.topics.setdefault(name, Topic(kind, "ros1", definition=definition))
             elif fields[b"op"] == counted == _MESSAGE:
                 counts[connection] += 1
             elif fields[b"op"] == counted:

@@ -42,6 +42,7 @@ class SqliteStorage:
             except sqlite3.DatabaseError:
                 self.damage = "is cut off or damaged"
                 counts = [(row[1], 1) for row in self._rows("topic_id", self._names)]
+            self._read_definitions(database)
         for number, count in counts:
             if number in self._names:
                 self.topics[self._names[number]].count += count
@@ -54,6 +55,16 @@ class SqliteStorage:
         with closing(self._connect()) as database, suppress(sqlite3.DatabaseError):
             last = database.execute(f"SELECT {_LOGGED} FROM messages ORDER BY id DESC LIMIT 1")
             (self.last_logged,) = last.fetchone() or (0,)
+
+    def _read_definitions(self, database: sqlite3.Connection) -> None:
+        query = (
+            "SELECT CAST(encoded_message_definition AS BLOB) FROM message_definitions "
+            "WHERE topic_type = ? AND encoding = 'ros2msg'"
+        )
+        with suppress(sqlite3.DatabaseError):  # Humble's bags have no such table.
+            for topic in self.topics.values():
+                for (definition,) in database.execute(query, (topic.type,)):
+                    topic.definition = definition or b""
 
     def _connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(self._uri, uri=True)

@@ -54,7 +54,13 @@ class Row:
 
 def read_table(path: Path, what: str, required: Columns, optional: Columns) -> Iterator[Row]:
     """The rows below the first line that names the required columns."""
-    text = files.read_text(path, what, LIMIT_MB)
+    yield from parse_table(path, files.read_text(path, what, LIMIT_MB), what, required, optional)
+
+
+def parse_table(
+    path: Path, text: str, what: str, required: Columns, optional: Columns
+) -> Iterator[Row]:
+    """As `read_table`, for a file whose text has been read."""
     headings = {
         _heading(spelling): name
         for name, others in {**required, **optional}.items()

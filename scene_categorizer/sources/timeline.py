@@ -3,7 +3,7 @@
 from collections import deque
 from statistics import median_low
 
-_JITTER_S = 0.5
+JITTER_S = 0.5
 """A picture up to this much older than the one before is taken to have come with it."""
 _LONGEST_PAUSE_S = 86_400.0
 """A longer step forward is a clock that was set, such as from 1970 to today."""
@@ -26,7 +26,7 @@ class Timeline:
         self._earlier_offset = self._offset
         time = logged + self._offset
         step = time - self._last
-        if not -_JITTER_S <= step <= _LONGEST_PAUSE_S:
+        if not -JITTER_S <= step <= _LONGEST_PAUSE_S:
             period = median_low(self._steps or [0.0])
             time = self._last + period
             self._offset = time - logged

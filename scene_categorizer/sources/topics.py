@@ -1,13 +1,16 @@
 """Finding the camera and the receiver among a bag's topics."""
 
+import math
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from scene_categorizer.base.errors import SceneError
+from scene_categorizer.base.types import Fix
+from scene_categorizer.fusion.motion import offset
+from scene_categorizer.perception import messages
 from scene_categorizer.perception.frame import Frame
-from scene_categorizer.perception.messages import IMAGE_TYPES
 from scene_categorizer.sources.storage import Topic
 
 _NOT_THE_ROAD = re.compile(
@@ -16,6 +19,10 @@ _NOT_THE_ROAD = re.compile(
 )
 _FRONT = re.compile(r"(front|forward|fwd|cent(er|re))(?![_/]?(left|right))")
 _SIDE = re.compile(r"side|right|left")
+_BASE_STATION = re.compile(r"base(?!_?link)|reference")
+_GPS = re.compile(r"gps|gnss|navsat|nmea|ublox|pvt|inspva|bestpos|location_?fix", re.IGNORECASE)
+_STANDING_M = 25.0
+"""The positions of a receiver that stands still scatter over less than this."""
 _LISTED = 12
 
 
@@ -25,17 +32,18 @@ class Chooser:
 
     path: Path
     topics: dict[str, Topic]
-    preferred: tuple[str, ...]
+    preferred: tuple[str, str, str]
+    """See `Topics.preferred`."""
     note: Callable[[str], None]
 
     def camera(
         self, asked: str, first_frames: Callable[[Collection[str]], dict[str, Frame]]
     ) -> str:
         """The forward colour camera, as far as names and encodings tell. Never a depth camera."""
-        names = self._of(IMAGE_TYPES)
+        names = self._of(messages.IMAGE_TYPES)
         if asked and names:
             return self._named(asked, "camera", names)
-        if preferred := self._preferred(names):
+        if preferred := _find(self.preferred[0], names):
             names, others = [preferred], names
         else:
             others = names
@@ -47,39 +55,76 @@ class Chooser:
         if not usable:
             raise SceneError(
                 f"{self.path} has no camera topic; it has {self._listing(depth)}, "
-                "so give a recording with Image or CompressedImage messages."
+                "so give a recording with pictures or video in a type that docs/topics.md lists."
             )
         best = max(usable, key=lambda name: self._rank(name, frames.get(name)))
         self._say("Camera", best, [name for name in others if name not in depth], "--image-topic")
         return best
 
-    def other(self, asked: str, what: str, types: tuple[str, ...], guess: bool) -> str:
-        """A topic of one of these types, or an empty string."""
-        names = self._of(types)
+    def speed(self, asked: str) -> str:
+        """The speed topic, or an empty string. It is never guessed, as a twist may be a command."""
+        names = self._of(messages.SPEED_TYPES)
         if asked:
-            return self._named(asked, what, names)
-        best = self._preferred(names)
-        if guess and not best:
-            best = max(names, key=lambda name: self.topics[name].count, default="")
-        if best:
-            self._say(what[0].upper() + what[1:], best, names, f"--{what.lower()}-topic")
+            return self._named(asked, "speed", names)
+        if best := _find(self.preferred[2], names):
+            self._say("Speed", best, names, "--speed-topic")
         return best
+
+    def receivers(self, asked: str) -> list[str]:
+        """The GPS topics to read. Which is the vehicle's shows only in their positions."""
+        names = self._of(messages.FIX_TYPES)
+        return [self._named(asked, "GPS", names)] if asked else names
+
+    def gps(self, asked: str, tracks: dict[str, list[Fix]]) -> str:
+        """The receiver that moves, unlike an RTK base station, or an empty string."""
+        extents = {name: _extent_m(fixes) for name, fixes in tracks.items()}
+        moving_m = min(_STANDING_M, max(extents.values(), default=0) / 2)
+        preferred = _find(self.preferred[1], tracks)
+
+        def rank(name: str) -> tuple[int, ...]:
+            return (
+                bool(tracks[name]),
+                extents[name] >= moving_m,
+                name == preferred,
+                not _BASE_STATION.search(name.lower()),
+                any(fix.accuracy == messages.DEAD_RECKONED for fix in tracks[name]),
+                len(tracks[name]),
+            )
+
+        best = max(tracks, key=rank, default="")
+        if best and not asked:
+            self._say("GPS", best, list(tracks), "--gps-topic")
+        if not tracks.get(best):
+            self._name_unread_gps(best)
+        return best
+
+    def _name_unread_gps(self, chosen: str) -> None:
+        if chosen:
+            self.note(f"No message on {chosen} has a position.")
+        read = self._of((*messages.FIX_TYPES, *messages.SPEED_TYPES, *messages.IMAGE_TYPES))
+        unread = [
+            f"{name} ({topic.type})"
+            for name, topic in sorted(self.topics.items())
+            if topic.count and name not in read and _GPS.search(f"{name} {topic.type}")
+        ]
+        if unread:
+            self.note(
+                f"There may be GPS on {', '.join(unread[:_LISTED])}, which we can't read; "
+                "record a NavSatFix too, or give a track with --gps."
+            )
 
     def _of(self, types: tuple[str, ...]) -> list[str]:
         return sorted(
             name
             for name, topic in self.topics.items()
-            if topic.type in types and topic.count and topic.serialisation in ("cdr", "ros1")
+            if messages.ros2_name(topic.type) in types
+            and topic.count
+            and topic.serialisation in ("cdr", "ros1", "protobuf")
         )
 
-    def _preferred(self, names: list[str]) -> str:
-        wanted = {name.strip("/") for name in self.preferred}
-        return next((name for name in names if name.strip("/") in wanted), "")
-
     def _named(self, asked: str, what: str, names: list[str]) -> str:
-        for name in names:
-            if name.strip("/") == asked.strip("/"):
-                return name
+        if name := _find(asked, names):
+            return name
         fix = f"use one of {', '.join(names)}" if names else f"it has {self._listing([])}"
         raise SceneError(f"{self.path} has no {what} messages on {asked}; {fix}.")
 
@@ -111,6 +156,20 @@ class Chooser:
         ]
         more = [f"{len(items) - _LISTED} more"] if len(items) > _LISTED else []
         return ", ".join(items[:_LISTED] + more) or "no topics and no messages"
+
+
+def _find(wanted: str, names: Collection[str]) -> str:
+    """The name as the bag spells it, with or without a leading slash, or an empty string."""
+    return next((name for name in names if name.strip("/") == wanted.strip("/")), "")
+
+
+def _extent_m(fixes: list[Fix]) -> float:
+    """How far the positions reach. The outer twentieths are left out, as they may be outliers."""
+    if not fixes:
+        return 0.0
+    cut = len(fixes) // 20
+    axes = map(sorted, zip(*(offset(fixes[len(fixes) // 2], fix) for fix in fixes), strict=True))
+    return math.hypot(*(metres[-1 - cut] - metres[cut] for metres in axes))
 
 
 def _named_depth(name: str, first: Frame) -> bool:

@@ -5,9 +5,10 @@ import pytest
 
 from scene_categorizer import SceneError
 from scene_categorizer.base.types import Fix
+from scene_categorizer.sources.alignment import aligned, refuse_other_units
 from scene_categorizer.sources.dataset import read_dataset
 from scene_categorizer.sources.labels import Length, Stretch, labels_at, read_labels
-from scene_categorizer.sources.track import aligned, read_track, refuse_other_units
+from scene_categorizer.sources.track import read_track
 
 NAMES = ["urban", "car_park"]
 SAVED = {
@@ -153,9 +154,9 @@ def test_times_in_other_units_are_refused(file, time, message):
 
 def test_a_track_is_aligned_by_date_only_where_the_dates_meet():
     track = [(2e8, None), (2e8 + 10, None)]
-    assert [time for time, _ in aligned(track, 2e8 + 4, 2e8 + 30)[0]] == [-4, 6]
-    assert [time for time, _ in aligned(track, 0, 30)[0]] == [0, 10]
-    assert "starts at 1976-05-03 19:33:20 UTC and" in aligned(track, 3e8, 3e8 + 30)[1]
+    assert [time for time, _ in aligned("t.gpx", track, 2e8 + 4, 2e8 + 30)[0]] == [-4, 6]
+    assert [time for time, _ in aligned("t.gpx", track, 0, 30)[0]] == [0, 10]
+    assert "starts at 1976-05-03 19:33:20 UTC and" in aligned("t.gpx", track, 3e8, 3e8 + 30)[1]
 
 
 def test_a_data_set_from_windows(file, tmp_path):
