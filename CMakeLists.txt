@@ -19,7 +19,7 @@ foreach(target ${imported})
   set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${present}")
 endforeach()
 
-rosidl_generate_interfaces(${PROJECT_NAME} msg/Observation.msg msg/Scene.msg
+rosidl_generate_interfaces(${PROJECT_NAME} msg/Condition.msg msg/Observation.msg msg/Scene.msg
   DEPENDENCIES builtin_interfaces std_msgs)
 
 # NumPy's headers may lie in a virtual environment inside this folder, which CMake won't export.

@@ -9,11 +9,13 @@ ENTER := . $(DEV)/bin/activate && export AMENT_PREFIX_PATH=$(DEV)
 # ROS and Dask run in a network namespace that has only loopback.
 LOOPBACK := $(ENTER) && . install/setup.bash && export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST && \
 	unshare $(if $(ROOT),-n,-rn) sh -c 'ip link set lo up && exec "$$@"' sh
+TRAIN := $(ENTER) && scene-categorizer train $(DATA)/stills $(DATA)/stills_world out/extra \
+	--landmarks pedestrian_crossing,junction,overpass,bridge --conditions light,weather,surface
 APT := $(if $(ROOT),,sudo) apt-get
 SYSTEM := chromium cmake g++ iproute2 libssl-dev libyaml-dev python3-cv-bridge python3-dev \
 	python3-sensor-msgs util-linux
 
-.PHONY: demo test test-humble installs lint nodes system benchmark model generated
+.PHONY: demo test test-humble installs lint nodes system benchmark model model-accurate model-fast generated
 
 demo: .venv-demo/ready
 	.venv-demo/bin/scene-categorizer demo --out out/demo
@@ -44,10 +46,17 @@ nodes: system $(DEV)/ready
 benchmark: nodes .venv-demo/ready
 	$(LOOPBACK) python -m benchmarks.$(or $(NAME),speed) $(DATA)
 
-model: $(DEV)/ready out/extra/labels.csv
-	$(ENTER) && scene-categorizer train $(DATA)/stills out/extra --epochs 50 \
-		--landmarks pedestrian_crossing,junction,overpass,bridge \
-		--out scene_categorizer/inference/default.onnx
+# Each trains from its trunk's published weights; `fast` also learns from `accurate`.
+model: model-accurate
+	$(MAKE) model-fast
+
+model-accurate: $(DEV)/ready out/extra/labels.csv
+	$(TRAIN) --model accurate --epochs 5 --out out/accurate.onnx
+	mv out/accurate.onnx scene_categorizer/inference/
+
+model-fast: $(DEV)/ready out/extra/labels.csv
+	$(TRAIN) --model fast --teacher accurate --epochs 40 --out out/fast.onnx
+	mv out/fast.onnx scene_categorizer/inference/
 
 out/extra/labels.csv: | $(DEV)/ready
 	$(ENTER) && python scripts/fetch_pictures.py out/extra

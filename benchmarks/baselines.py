@@ -5,7 +5,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from scene_categorizer.training.vae import PaperEncoder
+from benchmarks.objectives import PaperEncoder
 
 torch.set_num_threads(1)
 
@@ -37,14 +37,14 @@ def paper_stack():
 def in_onnxruntime(network, side, channels_first=False):
     """OpenCV's default resize, then the network on one thread."""
     from scene_categorizer.inference.cpu import open_session
-    from scene_categorizer.training.export import to_onnx
+    from scene_categorizer.training.export import traced
 
     def prepared(rgb):
         small = cv2.resize(rgb, (side, side))
         return cv2.dnn.blobFromImage(small, 1 / 255) if channels_first else small[None].astype("f")
 
     example = torch.from_numpy(prepared(np.zeros((8, 8, 3), np.uint8)))
-    session = open_session(to_onnx(network, example, "x", ["y"]).SerializeToString(), "baseline")
+    session = open_session(traced(network, example, "x", ["y"]).SerializeToString(), "baseline")
     return lambda rgb: session.run(None, {"x": prepared(rgb)})[0].argmax()
 
 

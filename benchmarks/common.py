@@ -13,10 +13,12 @@ import numpy as np
 
 from scene_categorizer.base.parallel import in_order
 from scene_categorizer.perception.resize import ResizeTransform
+from scene_categorizer.reporting.evaluation import evaluate
 from scene_categorizer.sources.dataset import read_dataset
 from scene_categorizer.sources.pictures import read_picture
 
 ROOT = Path(__file__).parents[1]
+STILLS = ("stills", "stills_world")
 _PARENT = """
 import resource, subprocess, sys, time
 began = time.perf_counter()
@@ -40,6 +42,12 @@ def examples(data, split):
 
 def load(listed, transform):
     return np.stack(list(in_order(lambda example: read_picture(example.path, transform), listed)))
+
+
+def measured(categorizer, listed):
+    """`evaluate`'s figures for these pictures."""
+    answers = in_order(lambda e: categorizer(read_picture(e.path, categorizer.transform)), listed)
+    return evaluate(listed, list(answers), categorizer.metadata)
 
 
 def drives(data):

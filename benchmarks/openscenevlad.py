@@ -1,6 +1,7 @@
 """OpenSceneVLAD's experiments on the landmarks: trained by day, tested by night and in weather."""
 
 import csv
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -9,8 +10,9 @@ from torch.nn.functional import cross_entropy
 
 from benchmarks import common
 from scene_categorizer.reporting.metrics import confusion, indices, macro_f1
-from scene_categorizer.training.network import LATENT, TRANSFORM, Heads, Neck, Trunk
+from scene_categorizer.training.network import HIDDEN, LATENT, Neck
 from scene_categorizer.training.targets import atypical, second_opinion
+from scene_categorizer.training.trunks import TRUNKS
 
 NAMES = ["pedestrian_crossing", "junction", "overpass", "bridge", "none"]
 KNOWN = 4
@@ -36,13 +38,13 @@ class Head(torch.nn.Module):
 
     def __init__(self, scene, vlad):
         super().__init__()
-        self.fusing, self.heads, self.scene, self.vlad = Neck(), Heads(KNOWN, 1), scene, vlad
+        self.neck, self.scene, self.vlad = Neck(960), scene, vlad
+        self.closed, self.open = (torch.nn.Linear(HIDDEN, size) for size in (KNOWN, KNOWN + 1))
 
     def forward(self, features):
         latent = torch.zeros(len(features), LATENT)
-        return self.heads(
-            self.fusing(self.vlad * features, self.scene * features.mean((2, 3)), latent)
-        )
+        hidden = self.neck(self.vlad * features, self.scene * features.mean((2, 3)), latent)
+        return SimpleNamespace(category=self.closed(hidden), category_open=self.open(hidden))
 
 
 def fit(features, truth, seed, scene=True, vlad=True, split=None):
@@ -117,10 +119,15 @@ def main():
     sets = conditions(common.arguments(__doc__).data)
     torch.set_num_threads(1)
     print({name: len(listed) for name, listed in sets.items()})
-    trunk = Trunk(pretrained=True).eval().requires_grad_(False)
+    trunk = TRUNKS["fast"].build().eval().requires_grad_(False)
     features = {
         name: torch.cat(
-            [trunk(part) for part in torch.from_numpy(common.load(listed, TRANSFORM)).split(16)]
+            [
+                trunk(part)
+                for part in torch.from_numpy(common.load(listed, TRUNKS["fast"].transform)).split(
+                    16
+                )
+            ]
         )
         for name, listed in sets.items()
     }

@@ -1,48 +1,43 @@
-"""A short training with whole sources left out, measured on those sources."""
+"""Both models trained briefly with one country's pictures left out, and measured on those."""
 
 import tempfile
 from pathlib import Path
 
 from benchmarks import common
 from scene_categorizer import Categorizer
-from scene_categorizer.reporting.evaluation import evaluate
+from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.reporting.page import percent
+from scene_categorizer.sources.dataset import read_dataset
 from scene_categorizer.training import export
 from scene_categorizer.training.full import train_whole
-from scene_categorizer.training.plan import make_plan
+from scene_categorizer.training.plan import Recipe, make_plan
+from scene_categorizer.training.trunks import TRUNKS
+
+CONDITIONS = ["light", "weather", "surface"]
 
 
 def main():
-    given = common.arguments(__doc__, sources="gtsdb,idd,miniplaces", epochs=4)
-    left_out, metadata = given.sources.split(","), Categorizer().metadata
-    listed = common.examples(given.data, "train") + common.examples(given.data, "val")
-    seen = [example for example in listed if example.source not in left_out]
-    trained, _ = train_whole(
-        make_plan(seen, metadata, False, metadata.landmarks), given.epochs, 0, print
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        export.save(trained, Path(scratch) / "model.onnx")
-        model = Categorizer(Path(scratch) / "model.onnx")
-    parts = {"the other sources' val split": [e for e in seen if e.split == "val"]}
-    parts |= {f"`{name}`, left out": [e for e in listed if e.source == name] for name in left_out}
-    rows = []
-    for name, part in parts.items():
-        figures = evaluate(
-            part, list(map(model, common.load(part, model.transform))), model.metadata
-        )
-        rows.append(
-            (
-                name,
-                len(part),
-                *(percent(figures[key]) for key in ("accuracy", "refused", "unknown_flagged")),
-            )
-        )
-    common.publish(
-        "model-card.md",
-        "unseen",
-        ("", "pictures", "accuracy", "roads refused", "non-road flagged"),
-        rows,
-    )
+    given = common.arguments(__doc__, source="es_theory", accurate=1, fast=8)
+    metadata, teacher, rows = Categorizer("fast").metadata, None, []
+    folders = *(given.data / name for name in common.STILLS), common.ROOT / "out/extra"
+    listed = [
+        e for folder in folders for e in read_dataset(folder, CONDITIONS) if e.split != "test"
+    ]
+    seen = [example for example in listed if example.source != given.source]
+    parts = [e for e in seen if e.split == "val"], [e for e in listed if e.source == given.source]
+    for name, epochs in (("accurate", given.accurate), ("fast", given.fast)):
+        recipe = Recipe(landmarks=metadata.landmarks, conditions=CONDITIONS, epochs=epochs)
+        plan = make_plan(seen, metadata, recipe)
+        trained, _ = train_whole(plan, TRUNKS[name], epochs, 0, teacher, print)
+        with tempfile.TemporaryDirectory() as scratch:
+            export.save(trained, Path(scratch) / "model.onnx")
+            teacher = ModelFile(Path(scratch) / "model.onnx")
+        usual, unseen = (common.measured(Categorizer(teacher), part) for part in parts)
+        shares = usual["accuracy"], unseen["accuracy"], unseen["refused"]
+        rows.append((f"`{name}`", epochs, *map(percent, shares)))
+        print(rows[-1], unseen["pictures"], flush=True)
+    header = "model", "epochs", "val of the other sources", "the country left out", "refused there"
+    common.publish("model-card.md", "unseen", header, rows)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks import common
+from benchmarks import common, objectives
 from benchmarks.descriptors import ImageNetVlad, phog, to_tensor
+from benchmarks.objectives import PAPER_WIDTHS, PaperEncoder
 from scene_categorizer import Categorizer
 from scene_categorizer.perception.decode import decode
 from scene_categorizer.perception.frame import Frame
@@ -15,10 +16,9 @@ from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.replay.job import Job
 from scene_categorizer.replay.sampling import read_samples
 from scene_categorizer.sources.labels import labels_at, read_labels
-from scene_categorizer.training import objectives
 from scene_categorizer.training.device import fast_float
-from scene_categorizer.training.network import Trunk
-from scene_categorizer.training.vae import PAPER_WIDTHS, Decoder, PaperEncoder
+from scene_categorizer.training.trunks import TRUNKS
+from scene_categorizer.training.vae import Decoder
 
 CLASSES = ("rural", "suburban", "urban")
 FLOAT = fast_float(torch.device("cpu"))
@@ -27,7 +27,8 @@ FLOAT = fast_float(torch.device("cpu"))
 def fit_vae(pictures, objective, epochs):
     """Without labels, at the paper's constant learning rate. Gives the encoding and decoding."""
     torch.manual_seed(0)
-    side, early = pictures.shape[1], Trunk(pretrained=True).early
+    side, trunk = pictures.shape[1], TRUNKS["fast"].build()
+    early = torch.nn.Sequential(trunk.stem, trunk.blocks[:4]).eval().requires_grad_(False)
     encoder, decoder = (
         PaperEncoder(side, 128),
         Decoder(128, (side // 32,) * 2, PAPER_WIDTHS[::-1], normalised=True),

@@ -2,7 +2,7 @@
   ros__parameters:
     # Configure and activate without a lifecycle manager.
     autostart: true
-    # Path of the ONNX model file; empty is the shipped model.
+    # fast, accurate or a model file; empty is accurate where TensorRT runs, else fast.
     model: ""
     # What runs the network; auto takes TensorRT where it works. [auto, tensorrt, onnxruntime]
     backend: "auto"
@@ -48,10 +48,14 @@
     max_pace: 1.25
     # Added to each of a frame's probabilities, to cap its say. [0.0001 to 0.5]
     doubt: 0.05
-    # Factors on a frame's probabilities, for classes that training saw little of.
-    class_weights: "urban=0.5, rural=2.5, car_park=3"
+    # Factors on a frame's probabilities, such as `rural=2`, for a camera that is biased.
+    class_weights: ""
     # How many times likelier another category must be to take over. [1 to 100]
     switch_odds: 4.0
+    # Below this confidence the category is uncertain, and not valid. [0 to 1]
+    min_confidence: 0.75
+    # The time over which the frames' probabilities are averaged. [0.1 to 60 s]
+    confidence_memory_s: 3.0
     # Classes that begin abruptly, comma-separated.
     quick_classes: "tunnel"
     # Weight of a frame that is sure of one. [1 to 10]
@@ -64,9 +68,9 @@
     covered_classes: "tunnel, car_park"
     # How much it counts for them. [0 to 3 nat]
     lost_fix_weight: 0.5
-    # Path of a GeoJSON file of zones; empty is no map.
+    # A map from `map`, or GeoJSON zones; empty is no map.
     map_file: ""
-    # How much a zone counts for its category. [0 to 3 nat]
+    # How much the map counts for its category and landmarks. [0 to 3 nat]
     map_weight: 1.2
     # A fix or speed older than this is not used. [0.1 to 600 s]
     gps_timeout_s: 2.5
@@ -82,6 +86,14 @@
     landmark_on_s: 0.25
     # How long it is gone before it clears. [0 to 10 s]
     landmark_off_s: 0.5
+    # Topics of the cameras that give landmarks, comma-separated; empty is the first camera.
+    landmark_cameras: ""
+    # The time over which light, weather and surface are averaged. [0.1 to 600 s]
+    condition_memory_s: 3.0
+    # Conditions that keep their last value in an enclosed class.
+    held_conditions: "light, weather"
+    # Classes in which the sky can't be seen.
+    enclosed_classes: "tunnel"
     # NavSatFix; empty is none.
     gps_topic: "/gps/fix"
     # Odometry, TwistStamped, TwistWithCovarianceStamped or Twist; empty is none.

@@ -16,12 +16,13 @@ PROFILE = Path(__file__).parents[1] / "config" / "fastdds.xml"
 # Humble and Jazzy read the first variable, and Kilted the second.
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 USER_MISTAKE = 2
+SHIPPED_MODELS = ("fast", "accurate")
 ARGUMENTS = {
     "image_topic": ("/camera/image_raw", "Image or CompressedImage; several, comma-separated"),
     "gps_topic": ("/gps/fix", "NavSatFix"),
     "speed_topic": ("", "Odometry or a twist message"),
     "params_file": ("", "A parameter file; arguments given here override it"),
-    "model": ("", "An ONNX model file in place of the shipped one"),
+    "model": ("", "fast, accurate or a model file; by default accurate where TensorRT runs"),
     "backend": ("auto", "auto, tensorrt or onnxruntime"),
     "namespace": ("", "The namespace of the nodes and of their scene/ topics"),
     "use_sim_time": ("false", "Follow /clock"),
@@ -49,7 +50,8 @@ def nodes(context):
     """Runs before the defaults are declared, so only what the user gave overrides params_file."""
     given = {name: LaunchConfiguration(name, default="").perform(context) for name in ARGUMENTS}
     for name in ("params_file", "model"):
-        given[name] = given[name] and os.path.abspath(os.path.expanduser(given[name]))
+        if given[name] and not (name == "model" and given[name] in SHIPPED_MODELS):
+            given[name] = os.path.abspath(os.path.expanduser(given[name]))
 
     def node(executable, name, remappings=(), **values):
         values["params_file"] = given["params_file"]

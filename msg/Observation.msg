@@ -30,3 +30,11 @@ bool repeated
 
 # The VAE's latent mean. Zeros if the picture is not usable.
 float32[] descriptor
+
+# One entry for each of the model's conditions. None if the picture is not usable.
+Condition[] conditions
+# The model's landmarks, ending with "none", and their probabilities.
+string[] landmark_names
+float32[] landmark_probabilities
+# 1 for categorizer_node, 2 for categorizer_node_2, and so on.
+uint8 camera_number 1

@@ -2,16 +2,16 @@
 
 # Stamped when sent.
 std_msgs/Header header
-# Act on this message only if true: it is neither stale nor unknown.
+# Act on this message only if true: it is not stale, unknown or uncertain.
 bool valid
 
 # One of class_names. Empty if stale.
 string category
 # Its place in class_names, or -1 if stale.
 int32 category_id -1
-# The filter's belief in it, or 0 if stale.
+# The chance that it is right, or 0 if stale.
 float32 confidence
-# The model's categories and then "unknown", and the filter's belief in each.
+# The model's categories and then "unknown", and the chance of each.
 string[] class_names
 float32[] probabilities
 
@@ -21,7 +21,7 @@ float32 landmark_confidence
 
 # The pictures are good, and show none of the categories.
 bool unknown
-# The filter's belief in "unknown".
+# The recent frames' mean unknown_score.
 float32 unknown_score
 # A camera's newest picture was neither black, blinded, covered, frozen nor late.
 bool usable
@@ -36,3 +36,13 @@ float32 speed
 # The map zone's category, or empty.
 string map_category
 string model_id
+
+# The category is only a best guess: confidence is below min_confidence, or the map disagrees.
+bool uncertain
+# Light, weather and surface, smoothed over time. Light and weather are held inside a tunnel.
+Condition[] conditions
+# A sure camera and a well-matched road on the map give different categories.
+bool map_conflict
+# The map's next change of category along this road and the metres to it, or empty and NaN.
+string next_category
+float32 next_distance

@@ -28,7 +28,7 @@ def test_the_replay_page(cli, tmp_path):
         cli(*shlex.split(line)[1:])
     assert all((tmp_path / name).exists() for name in ("tuned.yaml", "hits.html", "why.html"))
     (tmp_path / "l.csv").write_text(blocks("docs/replay.md", "csv")[0])
-    assert read_labels(tmp_path / "l.csv")[-1] == (102, 124, "car_park", "")
+    assert read_labels(tmp_path / "l.csv")[-1] == (102, 124, "car_park", "", {})
 
 
 def test_the_parameters_page(tmp_path):

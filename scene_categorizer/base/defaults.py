@@ -2,3 +2,4 @@
 
 FOLDER_FPS = 10.0
 """The rate of a folder of pictures that have no times of their own."""
+FAST, ACCURATE = SHIPPED_MODELS = ("fast", "accurate")

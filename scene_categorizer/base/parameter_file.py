@@ -1,11 +1,14 @@
 """The ROS-format YAML file that the nodes, `replay` and `tune` share."""
 
+import logging
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from scene_categorizer.base.defaults import SHIPPED_MODELS
 from scene_categorizer.base.errors import SceneError, nearest
 from scene_categorizer.base.names import slips
 from scene_categorizer.base.parameters import NODES, Parameters, checked, misspelt
@@ -13,7 +16,8 @@ from scene_categorizer.base.yaml_file import dump_tree, load_tree
 
 _KEY = "ros__parameters"
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
-_PATHS = ("model", "map_file")
+_FORMER_CLASS_WEIGHTS = "urban=0.5, rural=2.5, car_park=3"
+"""The default of release 0.1.0, which every file copied from it holds. It overrules the camera."""
 
 
 def check_name(name: str, where: str, shared: bool) -> None:
@@ -65,10 +69,9 @@ def read_values(path: Path, node: str | None = None, required: bool = True) -> d
         )
     found = shared | of_kind | own
     checked(Parameters, found, str(path))
-    for key in _PATHS:
-        if found.get(key):
-            found[key] = _beside(path, found[key])
-    return found
+    if found.get("class_weights") == _FORMER_CLASS_WEIGHTS:
+        _log_migration(path.absolute())
+    return found | _updated(found, path)
 
 
 def read_parameters(path: Path | None, **overrides: object) -> Parameters:
@@ -78,6 +81,8 @@ def read_parameters(path: Path | None, **overrides: object) -> Parameters:
         for name, value in overrides.items()
         if value is not None
     }
+    if given.get("model") not in (None, "", *SHIPPED_MODELS):
+        given["model"] = str(Path(str(given["model"])).expanduser().absolute())
     return checked(Parameters, (read_values(path) if path else {}) | given)
 
 
@@ -86,9 +91,7 @@ def with_changes(path: Path, changes: dict[str, object]) -> str:
     tree, left = load_tree(path), dict(changes)
     for section, values in _sections(tree, "", path):
         if _is_ours(section):
-            for key in _PATHS:  # They would be read from the new file's folder.
-                if values.get(key):
-                    values[key] = _beside(path, values[key])
+            values.update(_updated(values, path))
             if _applies(section, None):
                 values.update({key: changes[key] for key in values if key in changes})
                 left = {key: value for key, value in left.items() if key not in values}
@@ -98,8 +101,24 @@ def with_changes(path: Path, changes: dict[str, object]) -> str:
     return dump_tree(tree)
 
 
-def _beside(path: Path, named: object) -> str:
-    return str(path.absolute().parent / Path(str(named)).expanduser())
+def _updated(values: dict[str, object], path: Path) -> dict[str, object]:
+    """Paths as they count from the file's folder, and an outdated default as today's."""
+    paths = ["map_file", *["model"] * (values.get("model") not in SHIPPED_MODELS)]
+    updated: dict[str, object] = {
+        key: str(path.absolute().parent / Path(str(values[key])).expanduser())
+        for key in paths
+        if values.get(key)
+    }
+    if values.get("class_weights") == _FORMER_CLASS_WEIGHTS:
+        updated["class_weights"] = ""
+    return updated
+
+
+@cache
+def _log_migration(path: Path) -> None:
+    logging.getLogger("scene_categorizer").warning(
+        f"{path} has the former default of class_weights, which now counts as empty; remove it."
+    )
 
 
 def _is_ours(section: str) -> bool:

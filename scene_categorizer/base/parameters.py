@@ -25,7 +25,9 @@ class Group(BaseModel):
 class Perception(Group):
     """What decides a frame's own answer. Stored observations are keyed by these."""
 
-    model: str = _declare("", "Path of the ONNX model file; empty is the shipped model.")
+    model: str = _declare(
+        "", "fast, accurate or a model file; empty is accurate where TensorRT runs, else fast."
+    )
     backend: Literal["auto", "tensorrt", "onnxruntime"] = _declare(
         "auto", "What runs the network; auto takes TensorRT where it works."
     )
@@ -77,11 +79,16 @@ class Fusion(Group):
         0.05, "Added to each of a frame's probabilities, to cap its say.", within=(1e-4, 0.5)
     )
     class_weights: str = _declare(
-        "urban=0.5, rural=2.5, car_park=3",
-        "Factors on a frame's probabilities, for classes that training saw little of.",
+        "", "Factors on a frame's probabilities, such as `rural=2`, for a camera that is biased."
     )
     switch_odds: float = _declare(
         4.0, "How many times likelier another category must be to take over.", within=(1, 100)
+    )
+    min_confidence: float = _declare(
+        0.75, "Below this confidence the category is uncertain, and not valid.", within=(0, 1)
+    )
+    confidence_memory_s: float = _declare(
+        3.0, "The time over which the frames' probabilities are averaged.", "s", (0.1, 60)
     )
     quick_classes: str = _declare("tunnel", "Classes that begin abruptly, comma-separated.")
     quick_gain: float = _declare(4.0, "Weight of a frame that is sure of one.", within=(1, 10))
@@ -93,8 +100,10 @@ class Fusion(Group):
     )
     covered_classes: str = _declare("tunnel, car_park", "Classes that losing the fix hints at.")
     lost_fix_weight: float = _declare(0.5, "How much it counts for them.", "nat", (0, 3))
-    map_file: str = _declare("", "Path of a GeoJSON file of zones; empty is no map.")
-    map_weight: float = _declare(1.2, "How much a zone counts for its category.", "nat", (0, 3))
+    map_file: str = _declare("", "A map from `map`, or GeoJSON zones; empty is no map.")
+    map_weight: float = _declare(
+        1.2, "How much the map counts for its category and landmarks.", "nat", (0, 3)
+    )
     gps_timeout_s: float = _declare(
         2.5, "A fix or speed older than this is not used.", "s", (0.1, 600)
     )
@@ -112,6 +121,16 @@ class Fusion(Group):
         0.25, "How long a landmark is seen before it shows.", "s", (0, 10)
     )
     landmark_off_s: float = _declare(0.5, "How long it is gone before it clears.", "s", (0, 10))
+    landmark_cameras: str = _declare(
+        "", "Topics of the cameras that give landmarks, comma-separated; empty is the first camera."
+    )
+    condition_memory_s: float = _declare(
+        3.0, "The time over which light, weather and surface are averaged.", "s", (0.1, 600)
+    )
+    held_conditions: str = _declare(
+        "light, weather", "Conditions that keep their last value in an enclosed class."
+    )
+    enclosed_classes: str = _declare("tunnel", "Classes in which the sky can't be seen.")
 
     @field_validator("top_speeds_mps", "class_weights")
     @classmethod

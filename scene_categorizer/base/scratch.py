@@ -59,14 +59,3 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
                 yield folder
             finally:
                 cleaner.kill()
-
-
-@contextmanager
-def temporary_files_in_scratch() -> Iterator[None]:
-    """Have `tempfile` work inside a `scratch_folder`, in every thread of this process."""
-    with scratch_folder() as folder:
-        before, tempfile.tempdir = tempfile.tempdir, str(folder)
-        try:
-            yield
-        finally:
-            tempfile.tempdir = before

@@ -1,6 +1,6 @@
 """What the parts hand to each other. Times are seconds; speeds are metres a second."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,13 @@ Floats = NDArray[np.float32]
 
 UNKNOWN = "unknown"
 NO_LANDMARK = "none"
+
+
+class Condition(NamedTuple):
+    """One of light, weather and the like, with the probability that the value is right."""
+
+    value: str
+    confidence: float
 
 
 @dataclass(slots=True)
@@ -32,6 +39,11 @@ class Observation:
     model_id: str
     repeated: bool = False
     """The camera has sent this picture before, or nearly so. Only a stream can tell."""
+    conditions: dict[str, Condition] = field(default_factory=dict)
+    landmark_names: tuple[str, ...] = ()
+    landmark_probabilities: list[float] = field(default_factory=list)
+    camera_number: int = 1
+    """Which of a vehicle's categorizer nodes it comes from."""
 
 
 @dataclass(slots=True)
@@ -54,11 +66,16 @@ class Scene:
     speed: float | None = None
     map_category: str = ""
     model_id: str = ""
+    uncertain: bool = False
+    conditions: dict[str, Condition] = field(default_factory=dict)
+    map_conflict: bool = False
+    next_category: str = ""
+    next_distance: float | None = None
 
     @property
     def valid(self) -> bool:
         """Whether a driving stack may act on this."""
-        return not (self.stale or self.unknown)
+        return not (self.stale or self.unknown or self.uncertain)
 
 
 class Fix(NamedTuple):

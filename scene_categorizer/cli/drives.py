@@ -24,13 +24,12 @@ def demo(
 ) -> None:
     """Render a short synthetic drive, and replay it into a report."""
     from scene_categorizer.base.parameter_file import read_parameters
-    from scene_categorizer.inference.model import ModelFile
     from scene_categorizer.replay.job import Job
     from scene_categorizer.replay.results import Results
     from scene_categorizer.sources.demo import NOTICE, write_demo
 
     parameters = read_parameters(None, model=model, backend=backend)
-    outputs = Outputs([ModelFile(parameters.model).path])
+    outputs = Outputs([Job(out, parameters).model().path])
     Results(out, outputs, metrics=True, mcap=False)  # A refusal should not wait for the rendering.
     print(NOTICE)
     _replay_one(Job(write_demo(out, outputs), parameters), out, NOTICE)
@@ -106,10 +105,13 @@ def tune(
     backend: o.Backend = None,
 ) -> None:
     """Fit the fusion parameters to labelled drives."""
+    from statistics import median
+
     from scene_categorizer.base.parameter_text import tuned_yaml
     from scene_categorizer.replay import tuning
     from scene_categorizer.replay.labelled import labelled_jobs
     from scene_categorizer.replay.results import KINDS
+    from scene_categorizer.reporting.page import percent
 
     given = {"model": model, "backend": backend, "map_file": map_file}
     jobs = _jobs(
@@ -127,10 +129,16 @@ def tune(
     inputs = [path for job in jobs for path in (*job.inputs(), *(job.path / n for n in KINDS))]
     output = Outputs(inputs).claim(out, kinds.PARAMETERS)
     tuned = tuning.tune(jobs, trials, seed, warn)
-    scores = (("before", tuned.before), ("after", tuned.after))
-    rows = ((name, f"{score.error:.1%}", score.false_switches) for name, score in scores)
-    print_table(f"On what was left out ({tuned.left_out}):", ("", "error", "false switches"), rows)
-    if tuned.parameters is jobs[0].parameters:
+    rows = (
+        (
+            *(name, *map(percent, (score.error, score.valid, score.wrong_when_valid))),
+            *(round(score.false_switches), f"{median(delays):.1f} s" if delays else "-"),
+        )
+        for name, (score, delays) in (("before", tuned.before), ("after", tuned.after))
+    )
+    header = "", "error", "valid", "wrong when valid", "false switches", "median delay"
+    print_table(f"On what was left out ({tuned.left_out}):", header, rows)
+    if not tuned.improved:
         print("Nothing was better there, so the starting values are kept.")
     output.write(tuned_yaml(tuned.parameters, params))
     print(f"Parameters: {out}")

@@ -7,9 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from scene_categorizer.base import kinds
+from scene_categorizer.base.defaults import FAST
 from scene_categorizer.base.errors import SceneError, need
 from scene_categorizer.base.outputs import Outputs
-from scene_categorizer.base.scratch import temporary_files_in_scratch
 from scene_categorizer.cli import options as o
 from scene_categorizer.cli.output import print_table, warn
 
@@ -73,6 +73,16 @@ def train(
     landmarks: Annotated[
         str | None, Option(help="Learn only these landmarks, comma-separated.")
     ] = None,
+    conditions: Annotated[
+        str, Option(help="Columns of the labels to learn as conditions, comma-separated.")
+    ] = "",
+    clean: Annotated[
+        bool,
+        Option("--clean", help="Start from the published trunk, and keep nothing from our data."),
+    ] = False,
+    teacher: Annotated[
+        str, Option(help="With --epochs: fast, accurate or a model file to distil from.")
+    ] = "",
     epochs: Annotated[
         int, Option(min=0, help="Train the whole network this long, with a downloaded teacher.")
     ] = 0,
@@ -86,14 +96,17 @@ def train(
     from scene_categorizer.base.parameter_file import read_parameters
     from scene_categorizer.base.parameters import class_list
     from scene_categorizer.cli.inputs import dataset_files
-    from scene_categorizer.inference.model import ModelFile
+    from scene_categorizer.inference.model import model_path
     from scene_categorizer.replay.job import Job
     from scene_categorizer.reporting.evaluation_page import tables
     from scene_categorizer.sources.dataset import is_dataset, read_dataset
     from scene_categorizer.training import train as training
+    from scene_categorizer.training.plan import Recipe
 
     parameters = read_parameters(params, model=model)
-    inputs = [params, ModelFile(parameters.model).path]
+    only = None if landmarks is None else class_list(landmarks)
+    recipe = Recipe(keep, only, class_list(conditions), epochs, seed, clean, teacher)
+    inputs = [params, model_path(parameters.model or FAST), model_path(teacher or FAST)]
     for path in data:
         inputs += (
             dataset_files(path, read_dataset(path))
@@ -101,11 +114,7 @@ def train(
             else Job(path, parameters).inputs()
         )
     output = Outputs(inputs).claim(out, kinds.MODEL)
-    recipe = training.Recipe(
-        keep, None if landmarks is None else class_list(landmarks), epochs, seed
-    )
-    # Training keeps the frames that it samples from recordings in temporary files.
-    with output.replacing() as draft, temporary_files_in_scratch():
+    with output.replacing() as draft:
         figures = training.train(data, draft, parameters, recipe, partial(print, flush=True))
     print("On held-out pictures, which also set the calibration:")
     for title, table in tables(figures).items():

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Model = Annotated[Path | None, Option(help="A model file in place of the shipped one.")]
+Model = Annotated[str | None, Option(help="fast, accurate, or a model file.")]
 Backend = Annotated[str | None, Option(help="auto (the default), tensorrt or onnxruntime.")]
 Params = Annotated[Path | None, Option(help="A ROS-format parameter file.")]
 Recordings = Annotated[list[Path], Argument(help="Bags, videos or folders of pictures.")]
@@ -17,7 +17,7 @@ Gps = Annotated[Path | None, Option(help="A GPX, NMEA or CSV track; NAME.gpx is 
 GpsOffset = Annotated[
     float | None, Option(help="The seconds of track that precede the first frame.")
 ]
-Map = Annotated[Path | None, Option("--map", help="GeoJSON zones.")]
+Map = Annotated[Path | None, Option("--map", help="A map from `map`, or GeoJSON zones.")]
 Fps = Annotated[
     float | None,
     Option(min=0.001, max=1000, help="The rate of a video or a folder, in place of its own times."),

@@ -33,32 +33,20 @@ def classify(
     from scene_categorizer.sources.pictures import find_pictures
 
     pictures = [picture for path in paths for picture in find_pictures(path)]
-    model_file, outputs = _inputs(model, pictures)
+    model_file, outputs = _inputs(model, backend, pictures)
     table = outputs.claim(out, kinds.CLASSIFICATION) if out else None
     categorizer = _open(model_file, backend)
-    rows, failures = [], []
+    conditions = [head.name for head in categorizer.metadata.conditions]
+    header, rows, failures = (*_COLUMNS, *conditions), [], []
     for path, observation in zip(pictures, _judged(categorizer, pictures), strict=True):
         if isinstance(observation, SceneError):
             failures.append(observation)
         else:
-            flags = (
-                int(observation.unknown),
-                float(f"{observation.unknown_score:.9g}"),
-                int(observation.usable),
-            )
-            rows.append(
-                (
-                    str(path),
-                    observation.category,
-                    round(observation.confidence, 4),
-                    *flags,
-                    observation.landmark,
-                )
-            )
+            rows.append(_row(path, observation, conditions))
     if rows and table:
-        table.write(csv_bytes(_COLUMNS, rows))
+        table.write(csv_bytes(header, rows))
     elif rows:
-        print_csv(sys.stdout, _COLUMNS, rows)
+        print_csv(sys.stdout, header, rows)
     for failure in failures[:-1]:
         warn(str(failure))
     if failures:
@@ -78,33 +66,36 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled pictures."""
     from scene_categorizer.cli.inputs import dataset_files
+    from scene_categorizer.perception.categorizer import Categorizer
     from scene_categorizer.reporting import evaluation, evaluation_page
     from scene_categorizer.sources.dataset import read_dataset
 
-    listed = read_dataset(data)
+    categorizer = Categorizer(model, backend or "auto")
+    listed = read_dataset(data, [head.name for head in categorizer.metadata.conditions])
     split = split.lower() or (
         "test" if any(example.split == "test" for example in listed) else "all"
     )
-    examples = [e for e in listed if split in ("all", e.split) and (e.category or e.landmark)]
+    examples = [
+        e
+        for e in listed
+        if split in ("all", e.split) and (e.category or e.landmark or e.conditions)
+    ]
     if not examples:
         raise SceneError(f"{data} has no labelled picture in the split {split!r}; check --split.")
-    model_file, outputs = _inputs(model, dataset_files(data, listed))
+    outputs = Outputs([categorizer.model.path, *dataset_files(data, listed)])
     if out:
         page = outputs.claim(out / "evaluation.html", kinds.EVALUATION_PAGE)
         numbers = outputs.claim(out / "evaluation.json", kinds.EVALUATION)
-    categorizer = _open(model_file, backend)
-    evaluation.true_categories(
-        examples, categorizer.metadata
-    )  # A wrong label should not have to wait.
+    for head in categorizer.metadata.heads:  # A wrong label should not have to wait.
+        evaluation.true_classes(examples, head)
     answers = []
     for observation in _judged(categorizer, [example.path for example in examples]):
         if isinstance(observation, SceneError):
             raise observation
         answers.append(observation)
-    figures = {"model_id": categorizer.model.id, "split": split} | evaluation.evaluate(
-        examples, answers, categorizer.metadata
-    )
-    print(f"Split: {split}")
+    figures = {"model_id": categorizer.model.id, "split": split, "model": categorizer.model.name}
+    figures |= evaluation.evaluate(examples, answers, categorizer.metadata)
+    print(f"Model: {categorizer.model.name}\nSplit: {split}")
     for title, table in evaluation_page.tables(figures).items():
         print_table(title, *table)
     names = figures["class_names"]
@@ -136,16 +127,14 @@ def search(
     from scene_categorizer.sources.pictures import read_picture
 
     stores = searching.find_stores(results or [Path()])
-    model_file, outputs = _inputs(model, [picture, *stores])
+    model_file, outputs = _inputs(model, backend, [picture, *stores])
     page = outputs.claim(out, kinds.HITS_PAGE) if out else None
     categorizer = _open(model_file, backend)
     pixels = read_picture(picture, categorizer.transform)
     observation = categorizer(pixels)
     if not observation.usable:
         raise SceneError(f"{picture} is black, blinded or covered; search with another picture.")
-    hits, others = searching.search(observation.descriptor, observation.model_id, stores, top)
-    for other in others:
-        warn(f"{other} is left out, as it is from another model.")
+    hits = searching.search(observation.descriptor, categorizer, stores, top)
     print(*map(searching.described, hits), sep="\n")
     if page:
         page.write(searching.hits_page(f"Like {picture.name}", to_jpeg(pixels), hits))
@@ -161,7 +150,7 @@ def explain(
     from scene_categorizer.reporting import explanation
     from scene_categorizer.sources.pictures import read_picture
 
-    model_file, outputs = _inputs(model, [picture])
+    model_file, outputs = _inputs(model, backend, [picture])
     page = outputs.claim(out, kinds.EXPLANATION_PAGE)
     categorizer = _open(model_file, backend)
     page.write(
@@ -170,10 +159,12 @@ def explain(
     print(f"Page: {out}")
 
 
-def _inputs(model: Path | None, others: list[Path]) -> tuple["ModelFile", Outputs]:
-    from scene_categorizer.inference.model import ModelFile
+def _inputs(
+    model: str | None, backend: str | None, others: list[Path]
+) -> tuple["ModelFile", Outputs]:
+    from scene_categorizer.inference.choice import chosen_model
 
-    model_file = ModelFile(model)
+    model_file = chosen_model(model, backend or "auto")
     return model_file, Outputs([model_file.path, *others])
 
 
@@ -181,6 +172,15 @@ def _open(model: "ModelFile", backend: str | None) -> "Categorizer":
     from scene_categorizer.perception.categorizer import Categorizer
 
     return Categorizer(model, backend or "auto")
+
+
+def _row(path: Path, observation: "Observation", conditions: list[str]) -> tuple[object, ...]:
+    return (
+        *(str(path), observation.category, round(observation.confidence, 4)),
+        *(int(observation.unknown), float(f"{observation.unknown_score:.9g}")),
+        *(int(observation.usable), observation.landmark),
+        *(observation.conditions.get(name, ("",))[0] for name in conditions),
+    )
 
 
 def _judged(categorizer: "Categorizer", paths: list[Path]) -> Iterator["Observation | SceneError"]:

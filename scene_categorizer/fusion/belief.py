@@ -11,7 +11,7 @@ class Belief:
     """A probability for each state."""
 
     def __init__(self, count: int) -> None:
-        self.probabilities = [1 / count] * count
+        self.probabilities = [1 / count for _ in range(count)]
         self._before_rest: list[float] | None = None
         self._rest_view = [0.0] * count
 

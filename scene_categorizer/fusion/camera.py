@@ -6,25 +6,27 @@ from scene_categorizer.base.clock import Clock
 from scene_categorizer.base.parameters import Fusion
 from scene_categorizer.base.types import NO_LANDMARK, MessageTime, Observation
 from scene_categorizer.fusion.freeze import FreezeDetector
-from scene_categorizer.fusion.gnss import NEVER, Moment
+from scene_categorizer.fusion.gnss import NEVER, Moment, Situation
+from scene_categorizer.fusion.landmarks import LandmarkDebouncer, frame_landmark
+
+_HANDOVER_S = 0.2
+"""A node that changes its topic may publish the old one's last frame this much later."""
 
 
 class Camera:
     """Its clock, whether it is late, frozen or silent, and its debounced landmark."""
 
-    def __init__(self, start: float) -> None:
+    def __init__(self, start: float, first_arrival: float) -> None:
         self.clock = Clock()
+        self._first_arrival = first_arrival
         self.start = start
         """Where its clock's zero lies on the time that all cameras share."""
         self.late = False
         self.freeze = FreezeDetector()
         self.usable = False
         self.usable_at = NEVER
-        self.landmark = NO_LANDMARK
-        self.landmark_confidence = 0.0
+        self.landmarks = LandmarkDebouncer()
         self._readable = False
-        self._candidate = NO_LANDMARK
-        self._candidate_since = self._landmark_seen = 0.0
 
     @property
     def time(self) -> float:
@@ -32,19 +34,25 @@ class Camera:
         return self.start + self.clock.time
 
     def take(
-        self, when: MessageTime, observation: Observation, speed: float, settings: Fusion
+        self, when: MessageTime, observation: Observation, situation: Situation, settings: Fusion
     ) -> None:
         """Note a frame whose time the clock has taken already."""
         self.late = 0 < settings.max_latency_s < self.clock.delay
-        self.freeze.update(observation.repeated, self.clock, speed, settings.frozen_after_s)
+        self.freeze.update(
+            observation.repeated, self.clock, situation.highest_speed, settings.frozen_after_s
+        )
         self._readable = observation.usable and _sound(observation)
         self.usable = self._readable and not (self.late or self.freeze.frozen)
         if self.usable:
             self.usable_at = Moment(self.time, when.arrival)
-        self._debounce(
-            observation.landmark if self.usable else NO_LANDMARK,
-            observation.landmark_confidence,
-            settings,
+        ahead = frame_landmark(observation, situation.mapped_landmarks, settings.map_weight)
+        self.landmarks.add(*(ahead if self.usable else (NO_LANDMARK, 0.0)), self.clock, settings)
+
+    def has_replaced(self, other: "Camera", arrival: float, settings: Fusion) -> bool:
+        """Whether the other camera's frames ended when this one's began, and have not come back."""
+        ended = other.clock.last.arrival if other.clock.last else -math.inf
+        return (
+            ended - _HANDOVER_S < self._first_arrival and arrival - ended > settings.stale_after_s
         )
 
     def is_fresh(self, now: Moment, settings: Fusion) -> bool:
@@ -69,24 +77,6 @@ class Camera:
         if self.freeze.frozen:
             return "is frozen, or loops over old pictures; restart its driver."
         return "" if self.is_fresh(now, settings) else "has fallen silent."
-
-    def _debounce(self, landmark: str, confidence: float, settings: Fusion) -> None:
-        time, step = self.clock.time, self.clock.step
-        if step > settings.stale_after_s:
-            step = min(step, self.clock.periods()[0])
-            self._candidate = self.landmark = NO_LANDMARK
-        if landmark != self._candidate:
-            # A frame stands for half the time since the one before it.
-            self._candidate, self._candidate_since = landmark, time - step / 2
-        if (
-            landmark != NO_LANDMARK
-            and time - self._candidate_since >= settings.landmark_on_s - 1e-3
-        ):
-            self.landmark = landmark
-        if landmark == self.landmark:
-            self._landmark_seen, self.landmark_confidence = time, confidence
-        elif time - self._landmark_seen >= settings.landmark_off_s:
-            self.landmark, self.landmark_confidence = NO_LANDMARK, 0.0
 
 
 def _sound(observation: Observation) -> bool:

@@ -29,7 +29,7 @@ def checked_against(cpu: CpuEngine, engine: Engine) -> float:
         picture = (
             pattern.repeat(block, 0)[: metadata.height].repeat(block, 1)[:, : metadata.width].copy()
         )
-        theirs, ours = (np.concatenate(each.run(picture)) for each in (engine, cpu))
+        theirs, ours = (np.concatenate([*each.run(picture).values()]) for each in (engine, cpu))
         gaps.append(np.linalg.norm(theirs - ours) / np.linalg.norm(ours))
     if not (gap := float(np.max(gaps))) <= TOLERANCE:
         raise RuntimeError(f"its outputs are {gap:.0%} off those of ONNX Runtime")
@@ -71,7 +71,7 @@ class Backend:
         lack = "No TensorRT engine is cached"
         if plan := kept(compiler.path):
             try:
-                self._adopt(GpuEngine(plan, compiler, gpu))
+                self._adopt(plan, compiler, gpu)
                 return
             except RuntimeError as error:  # An engine that no longer loads is built again.
                 lack = f"The cached TensorRT engine fails ({first_line(error)})"
@@ -87,7 +87,7 @@ class Backend:
         try:
             gpu.enter()
             plan = compiler.build()
-            self._adopt(GpuEngine(plan, compiler, gpu))
+            self._adopt(plan, compiler, gpu)
         except Exception as error:
             self._give_up(error)
             return
@@ -99,8 +99,9 @@ class Backend:
                 "start builds it; set XDG_CACHE_HOME to a writable folder."
             )
 
-    def _adopt(self, engine: Engine) -> None:
-        checked_against(self.cpu, engine)
+    def _adopt(self, plan: bytes, compiler: Compiler, gpu: Gpu) -> None:
+        engine = GpuEngine(plan, compiler, gpu)
+        checked_against(compiler.reference(), engine)
         self.engine, self.note, self.degraded = engine, "", False
 
     def _give_up(self, error: Exception) -> None:

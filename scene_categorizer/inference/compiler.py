@@ -4,13 +4,14 @@ import hashlib
 from pathlib import Path
 
 from scene_categorizer.base import files
-from scene_categorizer.base.errors import SceneError
-from scene_categorizer.inference.half import half_precision
+from scene_categorizer.base.errors import SceneError, need
+from scene_categorizer.inference.cpu import CpuEngine
 from scene_categorizer.inference.library import load_tensorrt, logger, require, start
-from scene_categorizer.inference.model import ModelFile, ModelMetadata
+from scene_categorizer.inference.metadata import ModelMetadata
+from scene_categorizer.inference.model import ModelFile
 
 _CHECKSUM = hashlib.sha256().digest_size
-_RECIPE = "fp16 2"
+_RECIPE = "fp16 3"
 """Part of the cache's key. Count it up whenever the same model would be built differently."""
 
 
@@ -36,18 +37,29 @@ class Compiler:
         self.trt = load_tensorrt()
         self.is_rtx = self.trt.__name__ == "tensorrt_rtx"
         self.version = f"{self.trt.__name__} {self.trt.__version__}"
-        self._model, self._metadata, self._gpu_name = model, metadata, gpu_name
+        self.metadata, self._model, self._gpu_name = metadata, model, gpu_name
+        need("onnx", "tensorrt")
         key = f"{model.id} {self.version} {gpu_name or 'no gpu'} {_RECIPE}"
         name = "".join(c if c.isalnum() else "-" for c in key)
         self.path = files.cache_folder("engines") / f"{name}.engine"
 
+    def reference(self) -> CpuEngine:
+        """The same network in float32 on the CPU, without the rounding of the file's INT8 graph."""
+        from scene_categorizer.inference.graphs import float_graph
+
+        return CpuEngine(self._model, graph=float_graph(self._model.content).SerializeToString())
+
     def build(self) -> bytes:
         """The serialised engine. On a Jetson this can take minutes."""
+        from scene_categorizer.inference.graphs import half_graph
+
         trt = self.trt
         builder = start(trt, trt.Builder)
         network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
         parser = trt.OnnxParser(network, logger(trt))
-        if not parser.parse(half_precision(self._model.content, self._metadata.features)):
+        if not parser.parse(
+            half_graph(self._model.content, self.metadata.features).SerializeToString()
+        ):
             raise SceneError(
                 f"{self.version} refuses {self._model.path} ({parser.get_error(0).desc()}); "
                 "use the backend onnxruntime."

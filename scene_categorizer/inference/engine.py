@@ -1,17 +1,11 @@
 """What every back end offers."""
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from scene_categorizer.base.types import Floats, Pixels
 
-
-class Outputs(NamedTuple):
-    """The graph's raw outputs for one picture, in the order of `model.OUTPUTS`."""
-
-    category: Floats
-    landmark: Floats
-    cues: Floats
-    descriptor: Floats
+Outputs = dict[str, Floats]
+"""The graph's raw outputs for one picture, by tensor name."""
 
 
 class Engine(Protocol):

@@ -8,7 +8,7 @@ from scene_categorizer.inference.compiler import Compiler, keep, kept
 from scene_categorizer.inference.cuda import Gpu
 from scene_categorizer.inference.engine import Outputs
 from scene_categorizer.inference.library import require, start
-from scene_categorizer.inference.model import INPUT, OUTPUTS
+from scene_categorizer.inference.metadata import INPUT
 
 
 class GpuEngine:
@@ -17,7 +17,7 @@ class GpuEngine:
     def __init__(self, plan: bytes, compiler: Compiler, gpu: Gpu) -> None:
         self._trt = trt = compiler.trt
         gpu.enter()
-        self._gpu = gpu
+        self._gpu, self._outputs = gpu, compiler.metadata.outputs
         self._lock = threading.Lock()
         self._runtime = start(trt, trt.Runtime)
         self._engine = require(trt, self._runtime.deserialize_cuda_engine(plan), "load the engine")
@@ -36,7 +36,7 @@ class GpuEngine:
             name: gpu.buffers(
                 tuple(self._engine.get_tensor_shape(name)), "uint8" if name == INPUT else "float32"
             )
-            for name in (INPUT, *OUTPUTS)
+            for name in (INPUT, *self._outputs)
         }
         for name, (_, address) in self._buffers.items():
             require(trt, self._context.set_tensor_address(name, address), f"bind {name}")
@@ -58,7 +58,7 @@ class GpuEngine:
     def _enqueue(self) -> None:
         self._gpu.upload(*self._buffers[INPUT])
         require(self._trt, self._context.execute_async_v3(int(self._gpu.stream)), "run the engine")
-        for name in OUTPUTS:
+        for name in self._outputs:
             self._gpu.download(*self._buffers[name])
 
     def run(self, picture: Pixels) -> Outputs:
@@ -71,4 +71,4 @@ class GpuEngine:
             else:
                 self._gpu.launch(self._graph)
             self._gpu.wait()
-            return Outputs(*(self._buffers[name][0][0].copy() for name in OUTPUTS))
+            return {name: self._buffers[name][0][0].copy() for name in self._outputs}

@@ -3,21 +3,20 @@
 import statistics
 import timeit
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
 from scene_categorizer.inference.backend import checked_against
+from scene_categorizer.inference.choice import chosen_model
 from scene_categorizer.inference.compiler import Compiler, keep
 from scene_categorizer.inference.cpu import CpuEngine
 from scene_categorizer.inference.cuda import Gpu, NoGpuError
 from scene_categorizer.inference.gpu import GpuEngine
-from scene_categorizer.inference.model import ModelFile
 
 
-def prebuild(path: Path | None, say: Callable[[str], None]) -> None:
+def prebuild(name: str | None, say: Callable[[str], None]) -> None:
     """Build afresh, and keep the engine unless it disagrees with ONNX Runtime."""
-    model = ModelFile(path)
+    model = chosen_model(name, "auto")
     cpu = CpuEngine(model)
     try:
         gpu = Gpu()
@@ -26,11 +25,12 @@ def prebuild(path: Path | None, say: Callable[[str], None]) -> None:
         if not Compiler(model, cpu.metadata, None).is_rtx:
             raise
     compiler = Compiler(model, cpu.metadata, gpu.name if gpu else None)
-    say(f"Building with {compiler.version}, which can take minutes.")
+    say(f"Building {model.name} with {compiler.version}, which can take minutes.")
     plan = compiler.build()
     if gpu:
         engine = GpuEngine(plan, compiler, gpu)
-        say(f"{engine.description} is within {checked_against(cpu, engine):.2%} of ONNX Runtime.")
+        gap = checked_against(compiler.reference(), engine)
+        say(f"{engine.description} is within {gap:.2%} of ONNX Runtime.")
         picture = np.zeros((cpu.metadata.height, cpu.metadata.width, 3), np.uint8)
         times = timeit.repeat(lambda: engine.run(picture), number=1, repeat=300)
         say(f"Median latency, with copies: {1e3 * statistics.median(times):.3f} ms.")

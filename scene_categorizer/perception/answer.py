@@ -5,9 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN, Observation
+from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN, Condition, Observation
 from scene_categorizer.inference.engine import Outputs
-from scene_categorizer.inference.model import ModelMetadata
+from scene_categorizer.inference.metadata import (
+    CATEGORY,
+    DESCRIPTOR,
+    LANDMARK,
+    OOD_SCORES,
+    Head,
+    ModelMetadata,
+    OodScores,
+)
 
 
 def softmax(logits: Sequence[float]) -> list[float]:
@@ -20,30 +28,33 @@ def softmax(logits: Sequence[float]) -> list[float]:
 
 def answer(outputs: Outputs, metadata: ModelMetadata, model_id: str) -> Observation:
     """A usable picture's answer. Raises RuntimeError if the engine gave no numbers."""
-    fitted = metadata.calibration
-    category, landmark, cues = (values.tolist() for values in outputs[:3])
-    if not math.isfinite(sum(category) + sum(landmark) + sum(cues)):
-        raise RuntimeError("the engine's outputs are not finite")
-    category = softmax(_affine(category, fitted.category_scale, fitted.category_bias))
-    landmark = _affine(landmark, fitted.landmark_scale, fitted.landmark_bias)
-    landmark[-1] += fitted.landmark_open_weight * cues[3]
-    landmark = softmax(landmark)
-    strange = sum(w * cue for w, cue in zip(fitted.unknown_weights, cues, strict=False))
-    score = softmax([strange + fitted.unknown_bias, 0.0])[0]
-    unknown = score >= fitted.unknown_threshold
-    best, ahead = max(category), max(landmark)
+    scores = OodScores(*_finite(outputs[OOD_SCORES].tolist()))
+    probabilities = {
+        head.name: _calibrated(head, _finite(outputs[head.output].tolist()), scores)
+        for head in metadata.heads
+    }
+    best = {head.name: _best(head, probabilities[head.name]) for head in metadata.heads}
+    category, landmark = best.pop(CATEGORY), best.pop(LANDMARK)
+    open_set = metadata.open_set
+    weighted = sum(w * score for w, score in zip(open_set.weights, scores, strict=False))
+    unknown_score = softmax([weighted + open_set.bias, 0.0])[0]
+    if unknown := unknown_score >= open_set.threshold:
+        category, landmark = Condition(UNKNOWN, unknown_score), Condition(NO_LANDMARK, 0.0)
     return Observation(
-        category=UNKNOWN if unknown else metadata.categories[category.index(best)],
-        confidence=score if unknown else best,
+        category=category.value,
+        confidence=category.confidence,
         class_names=tuple(metadata.categories),
-        probabilities=category,
-        landmark=NO_LANDMARK if unknown else metadata.landmarks[landmark.index(ahead)],
-        landmark_confidence=0.0 if unknown else ahead,
+        probabilities=probabilities[CATEGORY],
+        landmark=landmark.value,
+        landmark_confidence=landmark.confidence,
         unknown=unknown,
-        unknown_score=score,
+        unknown_score=unknown_score,
         usable=True,
-        descriptor=outputs.descriptor,
+        descriptor=outputs[DESCRIPTOR],
         model_id=model_id,
+        conditions=best,
+        landmark_names=tuple(metadata.landmarks),
+        landmark_probabilities=probabilities[LANDMARK],
     )
 
 
@@ -65,5 +76,18 @@ def no_answer(metadata: ModelMetadata, descriptor_size: int, model_id: str) -> O
     )
 
 
-def _affine(values: Sequence[float], scale: float, bias: Sequence[float]) -> list[float]:
-    return [scale * value + shift for value, shift in zip(values, bias, strict=True)]
+def _finite(values: list[float]) -> list[float]:
+    if not math.isfinite(sum(values)):
+        raise RuntimeError("the engine's outputs are not finite")
+    return values
+
+
+def _calibrated(head: Head, logits: Sequence[float], scores: OodScores) -> list[float]:
+    shifted = [head.scale * logit + bias for logit, bias in zip(logits, head.bias, strict=True)]
+    shifted[-1] += head.rejection_weight * scores.landmark_rejected
+    return softmax(shifted)
+
+
+def _best(head: Head, probabilities: list[float]) -> Condition:
+    highest = max(probabilities)
+    return Condition(head.classes[probabilities.index(highest)], highest)

@@ -8,6 +8,7 @@ import numpy as np
 from scene_categorizer.base.errors import FrameError, SceneError
 from scene_categorizer.base.types import Observation, Pixels
 from scene_categorizer.inference.backend import Backend, Building
+from scene_categorizer.inference.choice import chosen_model
 from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.perception.answer import answer, no_answer
 from scene_categorizer.perception.frame import check_size
@@ -26,10 +27,13 @@ class Categorizer:
         *,
         building: Building = "now",
     ) -> None:
-        """`backend` is auto, tensorrt or onnxruntime. `building` is for a missing engine."""
+        """`model` is fast, accurate or a path; `backend` is auto, tensorrt or onnxruntime.
+
+        `building` says when a missing TensorRT engine is built.
+        """
         if threads < 1:
             raise SceneError(f"threads is {threads}; use 1 or more.")
-        self.model = model if isinstance(model, ModelFile) else ModelFile(model)
+        self.model = model if isinstance(model, ModelFile) else chosen_model(model, backend)
         self.backend = Backend(self.model, backend, threads, building)
         self.metadata = self.backend.cpu.metadata
         self.transform = ResizeTransform(self.metadata.width, self.metadata.height)

@@ -1,6 +1,7 @@
 """Stored observations through the filter, in the order in which they reached the recorder."""
 
 import heapq
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_categorizer.base.parameters import Fusion
-from scene_categorizer.base.types import Fix, MessageTime, Observation, Scene
+from scene_categorizer.base.types import Condition, Fix, MessageTime, Observation, Scene
 from scene_categorizer.fusion.filter import SceneFilter
 from scene_categorizer.fusion.gnss import Map
 from scene_categorizer.replay.gaps import Spans
@@ -49,6 +50,8 @@ class Drive:
     notes: list[str]
     track: Array | None = None
     """The points of a GPS file, in the form of `Observed.fixes`."""
+    clock_steps: Sequence[tuple[float, float]] = ()
+    """See `Recording.clock_steps`."""
 
     @classmethod
     def of(
@@ -76,14 +79,16 @@ class Drive:
             frames,
             key=lambda e: e[0].arrival + TOGETHER_S * isinstance(e[1], Observation),
         )
-        return cls(_never_falling(list(events)), times, notes, track)
+        return cls(_never_falling(list(events)), times, notes, track, observed.about.clock_steps)
 
     def fuse(self, settings: Fusion, zones: Map | None) -> list[Step]:
         """One step for each frame."""
         scene_filter, steps = SceneFilter(settings, zones), []
         for when, value in self.events:
             if isinstance(value, Observation):
-                scene_filter.add_observation("", when, value)
+                passed = bisect_right(self.clock_steps, when.arrival, key=lambda step: step[0])
+                epoch = self.clock_steps[passed - 1][1] if passed else 0.0
+                scene_filter.add_observation("", when, value, epoch)
                 steps.append(
                     Step(
                         when,
@@ -112,6 +117,7 @@ def through_gaps(judged: Sequence[Step], times: Array, spans: Spans) -> list[Ste
             probabilities=tuple(1 / len(last.class_names) for _ in last.class_names),
             last_observation=last.last_observation if time > 0 else 0.0,
             model_id=last.model_id,
+            conditions=dict.fromkeys(last.conditions, Condition("", 0.0)),
         )
         arrival = judged[before].when.arrival + time - float(times[before])
         steps.append(Step(MessageTime(0, arrival), None, stale, None))

@@ -1,42 +1,65 @@
 """A replayed drive as a table, as map segments and as a bag."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from scene_categorizer.base import messages
 from scene_categorizer.base.spreadsheet import csv_bytes
+from scene_categorizer.base.types import Observation
 from scene_categorizer.replay.drive import Step
 from scene_categorizer.reporting.metrics import Array, runs
 
-COLUMNS = (
-    *("time_s", "raw_category", "category", "confidence", "unknown", "usable", "stale", "landmark"),
-    *("latitude", "longitude", "speed_mps", "map_category", "raw_confidence", "raw_unknown_score"),
-    *("raw_landmark", "stamp_s"),
-)
+
+def _rounded(value: float | None, digits: int) -> float | None:
+    return None if value is None else round(value, digits)
 
 
-def write_table(path: Path, steps: Sequence[Step], times: Array) -> None:
-    """`scenes.csv`."""
+_Cell = Callable[[Step, Observation], object]
+_BEFORE_CONDITIONS: dict[str, _Cell] = {
+    "raw_category": lambda _, frame: frame.category,
+    "category": lambda step, _: step.scene.category,
+    "confidence": lambda step, _: round(step.scene.confidence, 4),
+    "unknown": lambda step, _: int(step.scene.unknown),
+    "usable": lambda step, _: int(step.scene.usable),
+    "stale": lambda step, _: int(step.scene.stale),
+    "landmark": lambda step, _: step.scene.landmark,
+    "latitude": lambda step, _: step.position and round(step.position.latitude, 8),
+    "longitude": lambda step, _: step.position and round(step.position.longitude, 8),
+    "speed_mps": lambda step, _: _rounded(step.scene.speed, 2),
+    "map_category": lambda step, _: step.scene.map_category,
+    "raw_confidence": lambda _, frame: round(frame.confidence, 4),
+    "raw_unknown_score": lambda _, frame: round(frame.unknown_score, 4),
+    "raw_landmark": lambda _, frame: frame.landmark,
+    "stamp_s": lambda step, _: round(step.when.stamp, 6) or None,
+    "valid": lambda step, _: int(step.scene.valid),
+    "uncertain": lambda step, _: int(step.scene.uncertain),
+}
+_AFTER_CONDITIONS: dict[str, _Cell] = {
+    "landmark_confidence": lambda step, _: round(step.scene.landmark_confidence, 4),
+    "map_conflict": lambda step, _: int(step.scene.map_conflict),
+    "next_category": lambda step, _: step.scene.next_category,
+    "next_distance_m": lambda step, _: _rounded(step.scene.next_distance, 1),
+}
+COLUMNS = ("time_s", *_BEFORE_CONDITIONS, *_AFTER_CONDITIONS)
+"""The columns that `scenes.csv` has with any model."""
+
+
+def write_table(path: Path, steps: Sequence[Step], times: Array, conditions: Sequence[str]) -> None:
+    """`scenes.csv`, with a column for each of the model's conditions."""
+
+    def condition(name: str) -> _Cell:
+        return lambda step, _: step.scene.conditions.get(name, ("",))[0]
+
+    cells = _BEFORE_CONDITIONS | {name: condition(name) for name in conditions} | _AFTER_CONDITIONS
     rows = (
-        (
-            *(round(time, 4), observation.category, scene.category, round(scene.confidence, 4)),
-            *(int(scene.unknown), int(scene.usable), int(scene.stale), scene.landmark),
-            *((round(fix.latitude, 8), round(fix.longitude, 8)) if fix else (None, None)),
-            *(None if scene.speed is None else round(scene.speed, 2), scene.map_category),
-            *(
-                round(observation.confidence, 4),
-                round(observation.unknown_score, 4),
-                observation.landmark,
-                round(when.stamp, 6) or None,
-            ),
-        )
-        for time, (when, observation, scene, fix) in zip(times.tolist(), steps, strict=True)
-        if observation
+        (round(time, 4), *(cell(step, step.observation) for cell in cells.values()))
+        for time, step in zip(times.tolist(), steps, strict=True)
+        if step.observation
     )
-    path.write_bytes(csv_bytes(COLUMNS, rows))
+    path.write_bytes(csv_bytes(("time_s", *cells), rows))
 
 
 def write_segments(path: Path, steps: Sequence[Step], times: Array) -> None:

@@ -69,10 +69,15 @@ class Spans(NamedTuple):
         order = np.argsort(starts, kind="stable")
         return cls(starts[order], frames[order])
 
-    def labels(self, stretches: Sequence[Stretch]) -> tuple[Array, Array]:
-        """Each span's category and landmark. In a gap, they are those of its middle."""
+    @property
+    def moments(self) -> Array:
+        """When each span's labels are read: at its frame, or in a gap at its middle."""
         middles = (self.times + np.r_[self.times[1:], self.times[-1]]) / 2
-        return labels_at(stretches, np.where(self.frames < 0, middles, self.times))
+        return np.where(self.frames < 0, middles, self.times)
+
+    def labels(self, stretches: Sequence[Stretch]) -> tuple[Array, Array]:
+        """Each span's category and landmark."""
+        return labels_at(stretches, self.moments)
 
     def answers(self, by_frame: Array) -> Array:
         """Each span's class, given each frame's, with -1 for no answer."""

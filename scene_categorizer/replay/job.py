@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scene_categorizer import __version__
+from scene_categorizer.base.defaults import FAST
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.files import signature
 from scene_categorizer.base.parameters import Parameters, Perception
-from scene_categorizer.inference.model import ModelFile
+from scene_categorizer.inference.choice import chosen_model
+from scene_categorizer.inference.model import SHIPPED, ModelFile, model_path
 from scene_categorizer.sources import labels
 from scene_categorizer.sources.opening import Source, beside
 from scene_categorizer.sources.recording import Recording, Topics
@@ -51,6 +53,10 @@ class Job:
             )
         return track
 
+    def model(self) -> ModelFile:
+        """The model that the parameters name, or else the one for this computer."""
+        return chosen_model(self.parameters.model, self.parameters.backend)
+
     def inputs(self) -> list[Path]:
         """Every file that the job may read, present or not."""
         given = self.parameters
@@ -61,7 +67,10 @@ class Job:
             self.parameter_file,
             given.map_file,
         )
-        found = [Path(path).expanduser() for path in named if path] + [ModelFile(given.model).path]
+        found = [Path(path).expanduser() for path in named if path] + [
+            model_path(given.model or FAST),
+            *SHIPPED.values(),
+        ]
         with suppress(SceneError):  # Opening the recording says what is wrong with it.
             found += Source.at(self.path).files()
         return found

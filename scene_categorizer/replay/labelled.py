@@ -60,8 +60,9 @@ def load(job: Job) -> LabelledDrive:
     if labels:  # A mistake in a small file should not wait for the network.
         read_labels(labels)
     observed = observe(job, job.path) if labels and _holds_recording(job.path) else _stored(job)
+    about = observed.about
     if labels:
-        stretches = read_labels(labels, observed.about.categories, observed.length())
+        stretches = read_labels(labels, about.categories, observed.length(), about.conditions)
     else:
         stretches = [Stretch(**fields) for fields in earlier_result(job.path)["labels"]]
     return LabelledDrive(observed, Drive.of(observed, gps, gps_offset=job.gps_offset), stretches)

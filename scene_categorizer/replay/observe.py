@@ -10,7 +10,7 @@ import numpy as np
 from scene_categorizer.base.clock import elapsed_times
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.parallel import in_order
-from scene_categorizer.base.types import UNKNOWN, MessageTime, Observation
+from scene_categorizer.base.types import MessageTime, Observation
 from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.perception.drawing import to_jpeg
 from scene_categorizer.replay import store
@@ -23,7 +23,7 @@ _THUMBNAIL_ON_CHANGE_S = 0.2
 
 def observe(job: Job, results: Path | None = None) -> store.Observed:
     """From the results folder if it has this job's, else afresh. Nothing is written."""
-    model = ModelFile(job.parameters.model)
+    model = job.model()
     key = job.observation_key(model.id)
     with suppress(SceneError):
         if results and store.read_parts(results / store.FILE_NAME)[0].key == key:
@@ -37,7 +37,9 @@ def _run(job: Job, model: ModelFile, key: str) -> store.Observed:
     recording = job.open()
     categorizer = Categorizer(model, job.parameters.backend)
     metadata = categorizer.metadata
-    answers = {name: index for index, name in enumerate([*metadata.categories, UNKNOWN])} | {"": -1}
+    conditions = {head.name: head.classes for head in metadata.conditions}
+    about = store.About(key, model.id, metadata.categories, metadata.landmarks)
+    about.model, about.conditions = model.name, conditions
     frames = Frames(recording, categorizer.transform, job.parameters, job.threads)
 
     def judge(ready: Ready) -> tuple[Ready, Observation]:
@@ -54,29 +56,16 @@ def _run(job: Job, model: ModelFile, key: str) -> store.Observed:
             thumbnails.append((len(rows), start, len(jpegs)))
         descriptor, scale = store.quantise(observation.descriptor)
         descriptors += descriptor.tobytes()
-        scores = (
-            observation.confidence,
-            observation.landmark_confidence,
-            observation.unknown_score,
-            scale,
-        )
-        names = answers[observation.category], metadata.landmarks.index(observation.landmark)
-        rows.append((*when, *scores, *names, repeated, observation.probabilities))
-    table = np.array(rows, store.frame_type(len(metadata.categories)))
+        observation.repeated = repeated
+        rows.append(store.frame_row(when, observation, scale, about))
+    about.notes, about.damage, about.skipped = recording.notes, recording.damage, frames.skipped
+    about.extent, about.clock_steps = recording.extent, recording.clock_steps
+    table = np.array(rows, store.frame_type(about))
     order = np.argsort(table["arrival"], kind="stable")
     placed = np.array(thumbnails, np.int64)
     placed[:, 0] = np.argsort(order)[placed[:, 0]]
     return store.Observed(
-        store.About(
-            key,
-            model.id,
-            metadata.categories,
-            metadata.landmarks,
-            recording.notes,
-            recording.damage,
-            frames.skipped,
-            recording.extent,
-        ),
+        about,
         table[order],
         np.array(elapsed_times(starmap(MessageTime, table[["stamp", "arrival"]][order].tolist()))),
         np.frombuffer(descriptors, np.int8).reshape(len(rows), -1)[order],

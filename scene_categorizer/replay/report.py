@@ -39,7 +39,7 @@ def report(
     notes = [note for note in result["notes"] if note not in warnings]
     body = [
         *(tag("div", warning, class_="warning") for warning in warnings),
-        tag("p", " ".join([*notes, f"Model {result['model_id']}."])),
+        tag("p", " ".join([*notes, f"Model {result['model']} ({result['model_id']})."])),
         page.tiles(headline(result)),
         tag("canvas", id="timeline"),
         tag("p", id="legend"),
@@ -76,10 +76,12 @@ def headline(result: Metrics) -> dict[str, str]:
     if "accuracy" in result:
         figures["accuracy"] = percent(result["accuracy"])
         figures["raw accuracy"] = percent(result["raw"]["accuracy"])
+        figures["wrong when valid"] = percent(result["wrong_when_valid"])
         figures["false switches"] = str(result["false_switches"])
     figures["switches"] = str(result["switches"])
     return figures | {
-        flag: percent(result[f"{flag}_share"]) for flag in ("unknown", "unusable", "stale")
+        flag: percent(result[f"{flag}_share"])
+        for flag in ("valid", "uncertain", "unknown", "unusable", "stale")
     }
 
 
@@ -112,6 +114,11 @@ def _scores(result: Metrics) -> list[Html]:
         ),
         section("F1", page.table(("class", "raw", "fused"), f1)),
     ]
+    parts.append(section("Reliability", page.reliability_diagram(result["reliability"])))
+    if told := [
+        (name, percent(right)) for name, right in result["conditions"].items() if right is not None
+    ]:
+        parts.append(section("Conditions", page.table(("condition", "right"), told)))
     if delays:
         parts.append(section("Changes", page.table(("at (s)", "to", "delay (s)"), delays)))
     if events:

@@ -7,7 +7,6 @@ from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.files import signature
 from scene_categorizer.base.outputs import Outputs
 from scene_categorizer.fusion.gnss import foreign_zones, open_map
-from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.replay import exports, store
 from scene_categorizer.replay.drive import Drive, mismatches, through_gaps
 from scene_categorizer.replay.gaps import Spans, find_gaps, gap_warnings
@@ -51,7 +50,9 @@ def finished(job: Job, out: Path) -> Metrics | None:
 
 def _write(job: Job, observed: store.Observed, drafts: Path, notice: str) -> Metrics:
     about, labels = observed.about, job.labels_path()
-    stretches = read_labels(labels, about.categories, observed.length()) if labels else []
+    stretches = (
+        read_labels(labels, about.categories, observed.length(), about.conditions) if labels else []
+    )
     zones = open_map(job.parameters.map_file)
     drive = Drive.of(observed, job.gps_path(), descriptors=job.mcap, gps_offset=job.gps_offset)
     judged = drive.fuse(job.parameters, zones)
@@ -64,6 +65,7 @@ def _write(job: Job, observed: store.Observed, drafts: Path, notice: str) -> Met
     result = {
         "name": recording_name(job.path),
         "model_id": about.model_id,
+        "model": about.model,
         "partial": bool(about.damage),
         "damage": about.damage,
         "skipped_frames": about.skipped,
@@ -75,14 +77,15 @@ def _write(job: Job, observed: store.Observed, drafts: Path, notice: str) -> Met
     truth = None
     if labels:
         figures, truth = score(steps, spans, stretches, about)
-        if figures["accuracy"] is None and not figures["landmarks"]["events"]:
+        shares = figures["accuracy"], *figures["conditions"].values()
+        if set(shares) == {None} and not figures["landmarks"]["events"]:
             raise SceneError(
                 f"No frame falls inside the labels in {labels}; "
                 f"give seconds from the first frame, 0 to {drive.times[-1]:.1f}."
             )
         result = figures | result
         (drafts / METRICS).write_text(json.dumps(result, indent=1, allow_nan=False))
-    exports.write_table(drafts / SCENES, judged, drive.times)
+    exports.write_table(drafts / SCENES, judged, drive.times, list(about.conditions))
     exports.write_segments(drafts / "segments.geojson", steps, spans.times)
     if job.mcap:
         exports.write_bag(drafts / SCENES_BAG, steps)
@@ -90,7 +93,9 @@ def _write(job: Job, observed: store.Observed, drafts: Path, notice: str) -> Met
         report(result, steps, spans.times, truth, observed, notice).encode()
     )
     observed.save(drafts / store.FILE_NAME, drive.track)
-    return result | {"labels": [stretch._asdict() for stretch in stretches]}
+    return result | {
+        "labels": [s._asdict() | {"conditions": dict(s.conditions)} for s in stretches]
+    }
 
 
 def _key(job: Job) -> str:
@@ -100,7 +105,7 @@ def _key(job: Job) -> str:
         (job.labels_path(), job.gps_path(), Path(given.map_file) if given.map_file else None),
     )
     return digest(
-        job.observation_key(ModelFile(given.model).id),
+        job.observation_key(job.model().id),
         given,
         list(inputs),
         job.mcap,

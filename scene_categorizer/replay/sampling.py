@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from scene_categorizer.replay.frames import Frames
 from scene_categorizer.replay.job import Job
 from scene_categorizer.replay.store import extent_of
 from scene_categorizer.sources.dataset import Example
-from scene_categorizer.sources.labels import ENDING, Length, labels_at, read_labels
+from scene_categorizer.sources.labels import ENDING, Length, condition_at, labels_at, read_labels
 from scene_categorizer.sources.opening import recording_name
 
 DISTANCE_M = 5.0
@@ -88,25 +89,38 @@ def spaced(samples: list[Sample]) -> list[Sample]:
     return chosen
 
 
-def labelled_examples(job: Job, folder: Path) -> list[Example]:
+def labelled_examples(job: Job, folder: Path, conditions: Sequence[str] = ()) -> list[Example]:
     """A labelled recording as a data set, with its pictures written into `folder`."""
     labels, name = job.labels_path(), recording_name(job.path)
     if labels is None:
         raise SceneError(f"{job.path} has no labels; put {name}{ENDING} beside it.")
     read_labels(labels)  # A mistake in a small file should not wait for the decoding.
     samples, _, length = _read(job, _KEPT_S)
-    samples, stretches = spaced(samples), read_labels(labels, length=length)
-    categories, landmarks = labels_at(stretches, np.array([sample.time for sample in samples]))
+    samples, stretches = (
+        spaced(samples),
+        read_labels(labels, None, length, dict.fromkeys(conditions)),
+    )
+    times = np.array([sample.time for sample in samples])
+    categories, landmarks = labels_at(stretches, times)
+    columns = {condition: condition_at(stretches, times, condition) for condition in conditions}
     folder.mkdir(parents=True)
     examples = []
     for index, (sample, category, landmark) in enumerate(
         zip(samples, categories, landmarks, strict=True)
     ):
         block, place = divmod(index, _BLOCK + _GAP)
-        if place < _BLOCK and (category or landmark):
+        told = {condition: values[index] for condition, values in columns.items() if values[index]}
+        if place < _BLOCK and (category or landmark or told):
             path = folder / f"{name}_{index}.jpg"
             path.write_bytes(sample.jpeg)
             examples.append(
-                Example(path, category, landmark, group=f"{job.path} {block}", source=name)
+                Example(
+                    path,
+                    category,
+                    landmark,
+                    group=f"{job.path} {block}",
+                    source=name,
+                    conditions=told,
+                )
             )
     return examples

@@ -13,12 +13,13 @@ from scene_categorizer.replay.store import About
 from scene_categorizer.reporting.metrics import (
     Array,
     Metrics,
+    calibration_bins,
     indices,
     macro_f1,
     named_f1,
     runs,
 )
-from scene_categorizer.sources.labels import Stretch
+from scene_categorizer.sources.labels import Stretch, condition_at
 
 _LANDMARK_SLACK_S = 1.0
 
@@ -46,6 +47,8 @@ def flags(steps: Sequence[Step], times: Array) -> Metrics:
         "unknown_share": time_share(unknown, held),
         "unknown_s": float(np.diff(times) @ unknown[:-1]),
         "unusable_share": time_share(np.array([not step.scene.usable for step in steps]), held),
+        "valid_share": time_share(np.array([step.scene.valid for step in steps]), held),
+        "uncertain_share": time_share(np.array([step.scene.uncertain for step in steps]), held),
         "stale_share": time_share(np.array([step.scene.stale for step in steps]), held),
     }
 
@@ -80,6 +83,27 @@ def category_figures(answers: Array, truth: Array, times: Array, names: Sequence
         "labelled_s": float(np.diff(times) @ labelled[:-1]),
         "confusion": counts.round().astype(int).tolist(),
     }
+
+
+def validity_figures(steps: Sequence[Step], truth: Array, times: Array) -> Metrics:
+    """How often a valid answer is wrong, and how often answers of each confidence are right."""
+    scenes, held = [step.scene for step in steps], periods_held(times)
+    right = np.array([scene.category_id for scene in scenes]) == truth
+    valid = np.array([scene.valid for scene in scenes]) & (truth >= 0)
+    answered = np.array([not scene.stale for scene in scenes]) & (truth >= 0)
+    confidence = np.array([scene.confidence for scene in scenes])
+    return {
+        "wrong_when_valid": time_share(~right[valid], held[valid]),
+        "reliability": calibration_bins(confidence[answered], right[answered]),
+    }
+
+
+def condition_accuracy(
+    steps: Sequence[Step], labels: Array, times: Array, name: str
+) -> float | None:
+    """The share of its labelled time for which a condition is right."""
+    shown = np.array([step.scene.conditions.get(name, ("",))[0] for step in steps], object)
+    return time_share((shown == labels)[labels != ""], periods_held(times)[labels != ""])
 
 
 def landmark_figures(shown: Array, truth: Array, times: Array) -> Metrics:
@@ -117,6 +141,11 @@ def score(
         np.array([step.scene.category_id for step in steps]), truth, times, names
     )
     figures["class_names"] = names
+    figures |= validity_figures(steps, truth, times)
+    figures["conditions"] = {
+        name: condition_accuracy(steps, condition_at(stretches, spans.moments, name), times, name)
+        for name in about.conditions
+    }
     figures["raw"] = category_figures(
         indices((step.raw_category for step in steps), names), truth, times, names
     )

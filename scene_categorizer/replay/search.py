@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,9 @@ import numpy as np
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.types import Floats
+from scene_categorizer.perception.categorizer import Categorizer
+from scene_categorizer.perception.decode import decode
+from scene_categorizer.perception.frame import Frame
 from scene_categorizer.replay import store
 from scene_categorizer.replay.results import RESULT
 from scene_categorizer.reporting import page
@@ -41,28 +44,35 @@ def find_stores(folders: Sequence[Path]) -> list[Path]:
 
 
 def search(
-    descriptor: Floats, model_id: str, paths: Sequence[Path], most: int
-) -> tuple[list[Hit], list[Path]]:
-    """The best passages in these stores, and the results left out for being another model's."""
+    descriptor: Floats, categorizer: Categorizer, paths: Sequence[Path], most: int
+) -> list[Hit]:
+    """The best passages in these stores. `descriptor` is `categorizer`'s, for the picture."""
     query = descriptor / np.linalg.norm(descriptor) / store.DESCRIPTOR_LENGTH
 
-    def within(path: Path) -> list[Hit] | None:
-        about, (descriptors, times) = store.read_parts(path, "descriptors", "times")
-        if about.model_id != model_id:
-            return None
-        blocks = (descriptors[start : start + _BLOCK] for start in range(0, len(times), _BLOCK))
+    def within(path: Path) -> list[Hit]:
+        about, (times,) = store.read_parts(path, "times")
+        frames: Array = np.arange(len(times))
+        if about.model_id == categorizer.model.id:
+            _, (descriptors,) = store.read_parts(path, "descriptors")
+        else:
+            frames, descriptors = _from_thumbnails(store.load(path), categorizer)
+        blocks = (descriptors[start : start + _BLOCK] for start in range(0, len(frames), _BLOCK))
         similarity = np.concatenate([block.astype(np.float32) @ query for block in blocks])
-        return [
-            Hit(value, path.parent, frame) for value, frame in _passages(similarity, times, most)
-        ]
+        best = _passages(similarity, times[frames], most)
+        return [Hit(value, path.parent, int(frames[place])) for value, place in best]
 
-    found = list(in_order(within, paths))
-    others = [path.parent for path, hits in zip(paths, found, strict=True) if hits is None]
-    if len(others) == len(paths):
-        raise SceneError(
-            "Those results are from another model; give it with --model, or replay again."
-        )
-    return sorted((hit for hits in found for hit in hits or ()), reverse=True)[:most], others
+    return sorted(chain.from_iterable(in_order(within, paths)), reverse=True)[:most]
+
+
+def _from_thumbnails(observed: store.Observed, categorizer: Categorizer) -> tuple[Array, Array]:
+    """Another model's descriptors can't be compared, so its thumbnails are described afresh."""
+
+    def described(number: int) -> Array:
+        pixels = decode(Frame(observed.jpeg(number), compressed=True), categorizer.transform)
+        return store.quantise(categorizer(pixels).descriptor)[0]
+
+    numbers = range(len(observed.thumbnails))
+    return observed.thumbnails[:, 0], np.array(list(in_order(described, numbers)))
 
 
 def _passages(similarity: Array, times: Array, most: int) -> list[tuple[float, int]]:

@@ -11,25 +11,51 @@ from typing import Any
 import numpy as np
 
 from scene_categorizer.base.errors import SceneError
-from scene_categorizer.base.types import UNKNOWN, Fix, MessageTime, Observation
+from scene_categorizer.base.types import UNKNOWN, Condition, Fix, MessageTime, Observation
 from scene_categorizer.perception.messages import plausible_fix
 from scene_categorizer.reporting.metrics import Array
 from scene_categorizer.sources.labels import Length
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 lacks the last three columns of the frames, and the later fields of `About`."""
 FILE_NAME = "observations.npz"
 DESCRIPTOR_LENGTH = 254
 _NO_DESCRIPTOR = np.zeros(0, np.float32)
 
 
-def frame_type(categories: int) -> np.dtype[Any]:
-    """One row for each frame. Category N is `unknown`, and -1 an unusable picture."""
+def frame_type(about: "About") -> np.dtype[Any]:
+    """One row for each frame. Category N is `unknown`, and -1 is no answer, for a condition too."""
     times = [(name, "f8") for name in ("stamp", "arrival")]
     scores = [
         (name, "f4") for name in ("confidence", "landmark_confidence", "unknown_score", "scale")
     ]
     answers = [("category", "i2"), ("landmark", "i2"), ("repeated", "?")]
-    return np.dtype([*times, *scores, *answers, ("probabilities", "f4", (categories,))])
+    lists = [
+        ("probabilities", "f4", (len(about.categories),)),
+        ("landmark_probabilities", "f4", (len(about.landmarks),)),
+        ("conditions", "i2", (len(about.conditions),)),
+        ("condition_confidences", "f4", (len(about.conditions),)),
+    ]
+    return np.dtype([*times, *scores, *answers, *lists])
+
+
+def frame_row(
+    when: MessageTime, observation: Observation, scale: float, about: "About"
+) -> tuple[object, ...]:
+    """A row of `frame_type`. `scale` restores the frame's quantised descriptor."""
+    usable, told = observation.usable, observation.conditions
+    return (
+        *when,
+        *(observation.confidence, observation.landmark_confidence, observation.unknown_score),
+        scale,
+        [*about.categories, UNKNOWN].index(observation.category) if usable else -1,
+        about.landmarks.index(observation.landmark),
+        observation.repeated,
+        observation.probabilities,
+        observation.landmark_probabilities or [0.0] * len(about.landmarks),
+        [values.index(told[n].value) if usable else -1 for n, values in about.conditions.items()],
+        [told[name].confidence if usable else 0.0 for name in about.conditions],
+    )
 
 
 def quantise(descriptor: Array) -> tuple[Array, float]:
@@ -70,6 +96,12 @@ class About:
     skipped: int = 0
     extent: Sequence[float] | None = None
     """See `Recording.extent`."""
+    clock_steps: list[tuple[float, float]] = field(default_factory=list)
+    """See `Recording.clock_steps`."""
+    model: str = ""
+    """The shipped model's name, or the path that the user gave."""
+    conditions: dict[str, list[str]] = field(default_factory=dict)
+    """Each condition's values."""
 
 
 @dataclass
@@ -92,30 +124,36 @@ class Observed:
     def observations(self, descriptors: bool = False) -> Iterator[tuple[MessageTime, Observation]]:
         """The frames as the categorizer node would have published them."""
         about, frames = self.about, self.frames
-        classes = tuple(about.categories)
-        answers = [*classes, UNKNOWN, ""]
-        columns = (frames[name].tolist() for name in frames.dtype.names or ())
-        for index, row in enumerate(zip(*columns, strict=True)):
-            (
-                stamp,
-                arrival,
-                confidence,
-                ahead,
-                score,
-                scale,
-                category,
-                landmark,
-                repeated,
-                shares,
-            ) = row
-            descriptor = (
-                self.descriptors[index] * np.float32(scale) if descriptors else _NO_DESCRIPTOR
+        classes, landmarks = tuple(about.categories), tuple(about.landmarks)
+        answers, names = [*classes, UNKNOWN, ""], frames.dtype.names or ()
+        for index, values in enumerate(zip(*(frames[n].tolist() for n in names), strict=True)):
+            row = dict(zip(names, values, strict=True))
+            told = zip(
+                about.conditions.items(),
+                row["conditions"],
+                row["condition_confidences"],
+                strict=True,
             )
-            yield MessageTime(stamp, arrival), Observation(
-                answers[category], confidence, classes, shares, about.landmarks[landmark], ahead,
-                category == len(classes), score, category >= 0, descriptor, about.model_id,
-                repeated,
-            )  # fmt: skip
+            observation = Observation(
+                category=answers[row["category"]],
+                confidence=row["confidence"],
+                class_names=classes,
+                probabilities=row["probabilities"],
+                landmark=landmarks[row["landmark"]],
+                landmark_confidence=row["landmark_confidence"],
+                unknown=row["category"] == len(classes),
+                unknown_score=row["unknown_score"],
+                usable=row["category"] >= 0,
+                descriptor=self.descriptors[index] * np.float32(row["scale"])
+                if descriptors
+                else _NO_DESCRIPTOR,
+                model_id=about.model_id,
+                repeated=row["repeated"],
+                conditions={n: Condition(each[at], p) for (n, each), at, p in told if at >= 0},
+                landmark_names=landmarks,
+                landmark_probabilities=row["landmark_probabilities"],
+            )
+            yield MessageTime(row["stamp"], row["arrival"]), observation
 
     def positions(self) -> list[tuple[MessageTime, Fix | None]]:
         """The receiver's messages."""
@@ -168,8 +206,11 @@ def read_parts(path: Path, *names: str) -> tuple[About, list[Array]]:
 
 def load(path: Path) -> Observed:
     """A whole stored file."""
-    about, arrays = read_parts(path, *list(Observed.__dataclass_fields__)[1:])
-    return Observed(about, *arrays)
+    about, (stored, *arrays) = read_parts(path, *list(Observed.__dataclass_fields__)[1:])
+    frames = np.zeros(len(stored), frame_type(about))
+    for name in stored.dtype.names or ():
+        frames[name] = stored[name]
+    return Observed(about, frames, *arrays)
 
 
 def load_track(path: Path) -> Array | None:

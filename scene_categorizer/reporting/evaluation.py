@@ -5,20 +5,42 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from scene_categorizer.base.names import known_class, respell
-from scene_categorizer.base.types import UNKNOWN, Observation
-from scene_categorizer.inference.model import ModelMetadata
+from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN, Observation
+from scene_categorizer.inference.metadata import CATEGORY, LANDMARK, Head, ModelMetadata
 from scene_categorizer.reporting import metrics
 from scene_categorizer.reporting.metrics import Array, Metrics, confusion, indices, macro_f1, share
 from scene_categorizer.sources.dataset import Example
 
 
-def true_categories(examples: Sequence[Example], metadata: ModelMetadata) -> Array:
-    """Each picture's place among the categories and `unknown`, or -1."""
-    names = [*metadata.categories, UNKNOWN]
-    return indices(
-        (e.category and known_class(e.category, names, f"The label of {e.path}") for e in examples),
-        names,
-    )
+def true_classes(examples: Sequence[Example], head: Head) -> Array:
+    """Each picture's place among the head's classes, or -1 if it has no label.
+
+    `unknown` comes after the categories, and a landmark that the head lacks counts as `none`.
+    """
+    names = [*head.classes, UNKNOWN] if head.name == CATEGORY else head.classes
+
+    def spelt(example: Example) -> str:
+        label = example.label(head.name)
+        if label and head.name == LANDMARK and respell(label, names) not in names:
+            return NO_LANDMARK
+        return label and known_class(label, names, f"The {head.name} of {example.path}")
+
+    return indices(map(spelt, examples), names)
+
+
+def _condition_figures(
+    examples: Sequence[Example], answers: Sequence[Observation], head: Head
+) -> Metrics:
+    truth = true_classes(examples, head)
+    given = indices((a.conditions.get(head.name, ("",))[0] for a in answers), head.classes)
+    labelled = truth >= 0
+    counts = confusion(truth[labelled], given[labelled], len(head.classes))
+    return {
+        "pictures": int(labelled.sum()),
+        "accuracy": share((truth == given)[labelled]),
+        "macro_f1": macro_f1(counts),
+        "f1": metrics.named_f1(head.classes, counts),
+    }
 
 
 def evaluate(
@@ -27,7 +49,7 @@ def evaluate(
     """Each headline figure, with its 95% interval under `intervals`."""
     names = [*metadata.categories, UNKNOWN]
     truth, given = (
-        true_categories(examples, metadata),
+        true_classes(examples, metadata.head(CATEGORY)),
         indices((a.category for a in answers), names),
     )
     strange, right = truth == len(metadata.categories), truth == given
@@ -36,8 +58,7 @@ def evaluate(
     confidence, score = (
         np.array([getattr(a, name) for a in answers]) for name in ("confidence", "unknown_score")
     )
-    spelt = (respell(e.landmark, metadata.landmarks) for e in examples)
-    true_mark = metrics.landmark_indices(spelt, metadata.landmarks)
+    true_mark = true_classes(examples, metadata.head(LANDMARK))
     given_mark = indices((a.landmark for a in answers), metadata.landmarks)
     marked = np.flatnonzero((true_mark >= 0) & ~strange & (len(metadata.landmarks) > 1))
     measures: dict[str, tuple[Callable[[Array], float | None], Array]] = {
@@ -78,6 +99,9 @@ def evaluate(
             metadata.categories, confusion(truth[known], given[known], len(names))
         ),
         "landmarks": metrics.named_f1(metadata.landmarks, marks),
+        "conditions": {
+            h.name: _condition_figures(examples, answers, h) for h in metadata.conditions
+        },
         "class_names": names,
         "confusion": confusion(truth[truth >= 0], given[truth >= 0], len(names)).tolist(),
         "calibration": metrics.calibration_bins(confidence[known], right[known]),

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from scene_categorizer.base.types import Observation
-from scene_categorizer.inference.model import ModelMetadata
+from scene_categorizer.inference.metadata import CATEGORY, ModelMetadata
 from scene_categorizer.perception.drawing import to_jpeg
 from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.reporting import page
-from scene_categorizer.reporting.evaluation import true_categories
+from scene_categorizer.reporting.evaluation import true_classes
 from scene_categorizer.reporting.metrics import Metrics
 from scene_categorizer.reporting.page import decimal, percent, section
 from scene_categorizer.sources.dataset import Example
@@ -55,6 +55,17 @@ def tables(figures: Metrics) -> dict[str, Table]:
             ("class", "F1"),
             [(name, decimal(f1)) for name, f1 in figures["landmarks"].items()],
         ),
+        "Conditions": (
+            ("condition", "pictures", "accuracy", "macro-F1", "F1 of each value"),
+            [
+                (
+                    *(name, part["pictures"], percent(part["accuracy"]), decimal(part["macro_f1"])),
+                    ", ".join(f"{value} {f1:.2f}" for value, f1 in part["f1"].items()),
+                )
+                for name, part in figures["conditions"].items()
+                if part["pictures"]
+            ],
+        ),
         "Calibration": (
             ("confidence", "accuracy", "pictures"),
             [
@@ -76,7 +87,7 @@ def evaluation_page(
 ) -> str:
     """The tables, the confusion matrix, and the mistakes made with the most confidence."""
     names = figures["class_names"]
-    cases = zip(examples, answers, true_categories(examples, metadata), strict=True)
+    cases = zip(examples, answers, true_classes(examples, metadata.head(CATEGORY)), strict=True)
     wrong = [
         (example, observation)
         for example, observation, truth in cases

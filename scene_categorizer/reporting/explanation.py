@@ -9,7 +9,8 @@ import numpy as np
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.types import Floats, Observation, Pixels
 from scene_categorizer.inference.cpu import open_session
-from scene_categorizer.inference.model import DECODER_KEY, refuse_external_data
+from scene_categorizer.inference.metadata import DECODER_KEY
+from scene_categorizer.inference.model import refuse_external_data
 from scene_categorizer.perception.answer import answer
 from scene_categorizer.perception.categorizer import Categorizer
 from scene_categorizer.perception.drawing import captioned, highlighted, to_jpeg

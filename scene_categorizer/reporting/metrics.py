@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scene_categorizer.base.types import NO_LANDMARK
-
 Array = NDArray[Any]
 Metrics = dict[str, Any]
 
@@ -17,12 +15,6 @@ def indices(labels: Iterable[str], names: Sequence[str]) -> Array:
     """Each label's place in `names`, or -1."""
     places = {name: place for place, name in enumerate(names)}
     return np.array([places.get(label, -1) for label in labels], int)
-
-
-def landmark_indices(labels: Iterable[str], landmarks: Sequence[str]) -> Array:
-    """As `indices`, but a landmark that is not in the list counts as `none`."""
-    shown = (name if name in landmarks or not name else NO_LANDMARK for name in labels)
-    return indices(shown, landmarks)
 
 
 def share(flags: Array) -> float | None:

@@ -104,6 +104,36 @@ def confusion_table(counts: Array, names: Sequence[str], no_answer: str) -> Html
     return tag("table", *rows, class_="confusion")
 
 
+def reliability_diagram(bins: Sequence[Mapping[str, float]]) -> Html:
+    """How often answers are right against their confidence. Honest ones lie on the diagonal."""
+    most = max((each["count"] for each in bins), default=1)
+    dots = (
+        tag(
+            "circle",
+            tag(
+                "title",
+                f"{percent(each['accuracy'])} of {each['count']} frames are right",
+            ),
+            cx=round(100 * each["confidence"], 1),
+            cy=round(100 - 100 * each["accuracy"], 1),
+            r=round(1 + 3 * (each["count"] / most) ** 0.5, 1),
+        )
+        for each in bins
+    )
+    ticks = [tag("text", f"{at}%", x=at, y=111) for at in (0, 50, 100)]
+    ticks += [tag("text", f"{at}%", x=-12, y=102 - at) for at in (0, 50, 100)]
+    return tag(
+        "svg",
+        tag("path", d="M0 0H100V100H0ZM0 100L100 0"),
+        *ticks,
+        tag("text", "confidence", x=50, y=120),
+        tag("text", "share right", transform="translate(-22 50) rotate(-90)"),
+        *dots,
+        viewBox="-30 -6 140 130",
+        class_="reliability",
+    )
+
+
 def percent(value: float | None) -> str:
     """A share for people to read."""
     return "-" if value is None else f"{value:.1%}"

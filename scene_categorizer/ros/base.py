@@ -16,6 +16,7 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from scene_categorizer.base.errors import SceneError, sentence
 from scene_categorizer.base.messages import OBSERVATION_TOPIC, STATE_TOPIC
 from scene_categorizer.base.process import release_memory
+from scene_categorizer.msg import Condition
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Problem = tuple[bytes, str]
@@ -27,6 +28,8 @@ def fill(message: Any, fields: Mapping[str, Any]) -> Any:
     for name, value in fields.items():
         if isinstance(value, dict):
             fill(getattr(message, name), value)
+        elif name == "conditions":
+            message.conditions = [Condition(**each) for each in value]
         else:
             setattr(
                 message,

@@ -2,6 +2,7 @@
 
 import array
 import math
+import re
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -52,6 +53,8 @@ class CategorizerNode(ManagedNode):
 
     def __init__(self) -> None:
         super().__init__("categorizer_node")
+        numbered = re.fullmatch(r"categorizer_node_(\d\d?)", self.get_name())
+        self._number = int(numbered[1]) if numbered else 1
         self._categorizer: Categorizer | None = None
         self._counts: Counter[str] = Counter()
         self._trouble: dict[bytes, tuple[float, str]] = {}
@@ -158,6 +161,7 @@ class CategorizerNode(ManagedNode):
             self._broken = True
 
     def _publish(self, header: Any, picture: Pixels, observation: Observation) -> None:
+        observation.camera_number = self._number
         message = ObservationMessage(header=header, camera=self._input.topic)
         self._observations.publish(fill(message, messages.observation_fields(observation)))
         self._counts["judged"] += 1
@@ -230,6 +234,7 @@ class CategorizerNode(ManagedNode):
             "camera": self._input.topic,
             "engine": backend.engine.description,
             "engine_note": backend.note,
+            "model": self._categorizer.model.name,
             "model_id": self._categorizer.model.id,
             "received_hz": round((self._counts["received"] - before) / (now - then), 1),
             "work_ms": round(1e3 * self._work_s, 1),

@@ -9,7 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from scene_categorizer.base import messages
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.parameters import FusionParameters
-from scene_categorizer.base.types import MessageTime, Observation, Scene
+from scene_categorizer.base.types import MessageTime, Scene
 from scene_categorizer.fusion.filter import SceneFilter
 from scene_categorizer.fusion.gnss import Map, foreign_zones, open_map
 from scene_categorizer.msg import Observation as ObservationMessage
@@ -111,14 +111,8 @@ class FusionNode(ManagedNode):
         return MessageTime(incoming.stamp_of(message), self.arrival())
 
     def _take_observation(self, message: Any) -> None:
-        fields = {name: getattr(message, name) for name in Observation.__dataclass_fields__}
-        fields |= {
-            "class_names": tuple(message.class_names),
-            "probabilities": list(message.probabilities),
-        }
-        self._filter.add_observation(
-            message.camera, self._when(message), Observation(**fields), self.epoch()
-        )
+        observation = messages.to_observation(message)
+        self._filter.add_observation(message.camera, self._when(message), observation, self.epoch())
         self._send(always=False)
 
     def _take_fix(self, message: Any) -> None:
@@ -131,7 +125,10 @@ class FusionNode(ManagedNode):
 
     def _send(self, always: bool) -> None:
         scene = self._filter.scene(self.arrival())
-        change_key = (scene.category, scene.landmark, scene.usable, scene.stale)
+        change_key = (
+            *(scene.category, scene.landmark, scene.usable, scene.stale, scene.uncertain),
+            *(scene.map_conflict, *(value for value, _ in scene.conditions.values())),
+        )
         if always or change_key != self._sent:
             self._sent = change_key
             self._states.publish(fill(SceneMessage(), messages.scene_fields(scene, self.now())))
@@ -154,6 +151,7 @@ class FusionNode(ManagedNode):
         ]
         return problems, {
             "category": scene.category,
+            "confidence": round(scene.confidence, 2),
             "cameras": ", ".join(cameras),
             "speed": scene.speed,
             "has_position": self._filter.situation(arrival).position is not None,

@@ -60,6 +60,7 @@ class Bag(Recording):
         self.fixes = self._vehicles_fixes(receivers)
         self.extent = self._extent()
         self.notes += self._timeline.notes()
+        self.clock_steps = self._timeline.clock_steps
         self.damage += self._damaged()
 
     def _picture(self, stored: Stored) -> Picture:

@@ -42,11 +42,12 @@ class BagWriter:
 
     def _built(self, kind: str, fields: Mapping[str, Any]) -> Any:
         declared = dict(self._types.fielddefs[kind][1])
-        return self._types.types[kind](
-            **{
-                name: self._built(str(declared[name][1]), value)
-                if isinstance(value, dict)
-                else value
-                for name, value in fields.items()
-            }
-        )
+
+        def built(description: Any, value: Any) -> Any:
+            if isinstance(value, dict):
+                return self._built(str(description[1]), value)
+            if isinstance(value, list):
+                return [built(description[1][0], item) for item in value]
+            return value
+
+        return self._types.types[kind](**{n: built(declared[n], v) for n, v in fields.items()})

@@ -1,8 +1,9 @@
-"""A recording's labels: stretches of time, with a category, a landmark or both."""
+"""A recording's labels: stretches of time, with a category, a landmark or conditions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ class Stretch(NamedTuple):
     end: float
     category: str
     landmark: str
+    conditions: Mapping[str, str] = MappingProxyType({})
 
 
 class Length(NamedTuple):
@@ -41,18 +43,25 @@ class Length(NamedTuple):
 
 
 def read_labels(
-    path: Path, categories: Sequence[str] | None = None, length: Length | None = None
+    path: Path,
+    categories: Sequence[str] | None = None,
+    length: Length | None = None,
+    conditions: Mapping[str, Sequence[str] | None] = MappingProxyType({}),
 ) -> list[Stretch]:
     """The stretches in order of time.
 
     With `categories`, any other category is refused, and with `length`, a time far past the end.
+    `conditions` names further columns to read, each with its allowed values, or None for any.
     """
     stretches = []
-    for row in read_table(path, "labels file", _REQUIRED, {"landmark": ()}):
+    for row in read_table(
+        path, "labels file", _REQUIRED, dict.fromkeys(("landmark", *conditions), ())
+    ):
         category, landmark = (class_name(from_cell(row[name])) for name in ("category", "landmark"))
         if category and categories is not None:
             category = known_class(category, [*categories, UNKNOWN], row.where)
-        stretch = Stretch(_seconds(row, "start_s"), _seconds(row, "end_s"), category, landmark)
+        start, end = _seconds(row, "start_s"), _seconds(row, "end_s")
+        stretch = Stretch(start, end, category, landmark, _conditions(row, conditions))
         if stretch.end <= stretch.start:
             raise SceneError(f"{row.where} does not end after it starts; correct the times.")
         if length:
@@ -60,16 +69,33 @@ def read_labels(
         stretches.append((stretch, row))
     if not stretches:
         raise SceneError(f"The labels file {path} has no rows; add some, or remove the file.")
-    stretches.sort(key=lambda pair: pair[0])
-    latest = Stretch(-np.inf, -np.inf, "", "")
-    for stretch, row in stretches:
-        if stretch.category and stretch.start < latest.end and stretch.category != latest.category:
-            raise SceneError(
-                f"{row.where} overlaps a stretch of {latest.category}; correct the times."
-            )
-        if stretch.category and stretch.end > latest.end:
-            latest = stretch
+    stretches.sort(key=lambda pair: pair[0][:4])
+    _refuse_overlaps([(s, s.category, row) for s, row in stretches])
+    for name in conditions:
+        _refuse_overlaps([(s, s.conditions.get(name, ""), row) for s, row in stretches])
     return [stretch for stretch, _ in stretches]
+
+
+def _conditions(row: Row, allowed: Mapping[str, Sequence[str] | None]) -> dict[str, str]:
+    given = {name: class_name(from_cell(row[name])) for name in allowed if row[name]}
+    return {n: known_class(value, allowed[n] or [value], row.where) for n, value in given.items()}
+
+
+def _refuse_overlaps(labelled: list[tuple[Stretch, str, Row]]) -> None:
+    latest, end = "", -np.inf
+    for stretch, label, row in labelled:
+        if label and stretch.start < end and label != latest:
+            raise SceneError(f"{row.where} overlaps a stretch of {latest}; correct the times.")
+        if label and stretch.end > end:
+            latest, end = label, stretch.end
+
+
+def condition_at(stretches: Sequence[Stretch], times: NDArray[Any], name: str) -> NDArray[Any]:
+    """One condition's label at each of these rising times."""
+    values, rounded = np.full(len(times), "", object), np.round(times, 3)
+    for stretch in filter(lambda s: name in s.conditions, stretches):
+        values[_inside(stretch, rounded)] = stretch.conditions[name]
+    return values
 
 
 def labels_at(

@@ -44,6 +44,8 @@ class Recording(ABC):
         self.speeds: list[tuple[MessageTime, float]] = []
         self.extent: tuple[float, float] | None = None
         """When the first and the last message arrived, where the camera is not the only source."""
+        self.clock_steps: list[tuple[float, float]] = []
+        """From each arrival on, the seconds to add to arrivals to get the recorder's own clock."""
 
     @abstractmethod
     def pictures(self) -> Iterator[Picture]:

@@ -15,6 +15,8 @@ class Timeline:
     def __init__(self) -> None:
         self.jumps: list[tuple[float, float]] = []
         """For each jump that was closed, its seconds from the first picture and its size."""
+        self.clock_steps: list[tuple[float, float]] = []
+        """See `Recording.clock_steps`."""
         self._first: float | None = None
         self._steps: deque[float] = deque(maxlen=5)
         self._last = self._offset = self._earlier_offset = 0.0
@@ -30,6 +32,7 @@ class Timeline:
             period = median_low(self._steps or [0.0])
             time = self._last + period
             self._offset = time - logged
+            self.clock_steps.append((time, -self._offset))
             self.jumps.append((time - self._first, step - period))
         elif step > 0:
             self._steps.append(step)

@@ -1,6 +1,7 @@
 """Honest probabilities and a threshold for the unknown, from held-out pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,38 +11,43 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 from torch.nn import functional
 
-from scene_categorizer.inference.model import Calibration
+from scene_categorizer.inference.engine import Outputs
+from scene_categorizer.inference.metadata import (
+    CATEGORY,
+    LANDMARK,
+    OOD_SCORES,
+    Head,
+    ModelMetadata,
+    OodScores,
+    OpenSet,
+)
+from scene_categorizer.reporting.evaluation import true_classes
 from scene_categorizer.reporting.metrics import Array, confusion, macro_f1
 from scene_categorizer.sources.dataset import Example
-from scene_categorizer.training.plan import Plan
-from scene_categorizer.training.targets import Labels
 
 _REFUSED_WITH_EXAMPLES = 0.01
 _REFUSED_WITHOUT = 0.03
-"""The share of familiar pictures given up as unknown. Distance alone is the blunter cue."""
+"""The share of familiar pictures given up as unknown. Distance alone is the blunter score."""
 _MARGIN_WITHOUT = 1.5
 """Standard deviations added to that distance: a few dozen pictures understate a class's spread."""
-_MIN_STRANGERS = 20
+_MIN_OOD_EXAMPLES = 20
 
 
 class HeldOut(NamedTuple):
-    """The graph's outputs and the labels. Category N is `unknown`; -1 is not labelled."""
+    """The graph's outputs, with a row for each of some pictures that training never saw."""
 
-    category: Tensor
-    landmark: Tensor
-    cues: Tensor
-    true_category: Array
-    true_landmark: Array
+    outputs: dict[str, Tensor]
     examples: list[Example]
 
     @classmethod
-    def of(
-        cls, scores: Sequence[tuple[Tensor, ...]], examples: list[Example], plan: Plan
-    ) -> "HeldOut":
-        """From `Network.score` on these examples, batch by batch."""
-        category, landmark, cues = (torch.cat(column) for column in zip(*scores, strict=True))
-        truth = Labels.of(examples).numbered(plan.categories, plan.landmarks)
-        return cls(category, landmark, cues, *truth, examples)
+    def of(cls, batches: Sequence[dict[str, Tensor]], examples: list[Example]) -> "HeldOut":
+        """From a `Classifier`'s outputs for these examples, batch by batch."""
+        return cls({name: torch.cat([b[name] for b in batches]) for name in batches[0]}, examples)
+
+    def each(self) -> Iterator[Outputs]:
+        """The outputs picture by picture, as an engine gives them."""
+        for row in range(len(self.examples)):
+            yield {name: values[row].numpy() for name, values in self.outputs.items()}
 
 
 def prototypes(directions: Tensor, most: int) -> Tensor:
@@ -52,15 +58,31 @@ def prototypes(directions: Tensor, most: int) -> Tensor:
     return directions.T.contiguous()
 
 
-def calibrate(held: HeldOut) -> Calibration:
-    """Fit every number in the model's metadata."""
-    strange = held.true_category == held.category.shape[1]
-    familiar = (held.true_category >= 0) & ~strange
-    scale, bias = _scale_and_bias(held.category[familiar], held.true_category[familiar])
-    shown = (held.true_landmark >= 0) & ~strange
-    landmark = _landmark(held.landmark[shown], held.cues[shown, 3], held.true_landmark[shown])
-    cues = held.cues[:, :3].numpy().astype(float)
-    return Calibration(scale, bias, *landmark, *_unknown(cues[familiar], cues[strange]))
+def calibrated(
+    metadata: ModelMetadata, held: HeldOut, heads: Sequence[Head], open_set: bool
+) -> ModelMetadata:
+    """The metadata with these heads fitted, and if asked, the unknown score too."""
+    category = true_classes(held.examples, metadata.head(CATEGORY))
+    strange = category == len(metadata.categories)
+    scores = OodScores(*held.outputs[OOD_SCORES].numpy().astype(float).T)
+
+    def fitted(head: Head) -> Head:
+        truth = true_classes(held.examples, head)
+        rows = (truth >= 0) & ~strange
+        logits = held.outputs[head.output][rows]
+        scale, bias = _scale_and_bias(logits, truth[rows])
+        head = replace(head, scale=scale, bias=bias)
+        if head.name == LANDMARK:
+            rejected = np.asarray(scores.landmark_rejected)[rows]
+            return _with_best_none(head, logits, rejected, truth[rows])
+        return head
+
+    metadata = replace(metadata, heads=[fitted(h) if h in heads else h for h in metadata.heads])
+    if open_set:
+        table = np.column_stack(scores[:3])
+        fit = _open_set(table[(category >= 0) & ~strange], table[strange])
+        return replace(metadata, open_set=fit)
+    return metadata
 
 
 def _scale_and_bias(logits: Tensor, truth: Array) -> tuple[float, list[float]]:
@@ -82,27 +104,27 @@ def _scale_and_bias(logits: Tensor, truth: Array) -> tuple[float, list[float]]:
     return log_scale.exp().item(), bias.tolist()
 
 
-def _landmark(logits: Tensor, rejected: Tensor, truth: Array) -> tuple[float, list[float], float]:
-    """Then `none` is shifted, and given the open head's say, for the best mean F1."""
-    scale, bias = _scale_and_bias(logits, truth)
-    fitted = scale * logits.numpy() + bias
+def _with_best_none(head: Head, logits: Tensor, rejected: Array, truth: Array) -> Head:
+    """Shift `none`, and give the open-set head its say, for the best mean F1."""
+    bias = head.bias
+    fitted = head.scale * logits.numpy() + bias
 
     def score(choice: tuple[float, float]) -> float:
         moved = fitted.copy()
-        moved[:, -1] += choice[0] + choice[1] * rejected.numpy()
+        moved[:, -1] += choice[0] + choice[1] * rejected
         return macro_f1(confusion(truth, moved.argmax(1), len(bias))) or 0.0
 
     shift, weight = max(((s, w) for w in (0.0, 0.5) for s in (0.0, -0.4, 0.4, -0.8)), key=score)
-    return scale, [*bias[:-1], bias[-1] + shift], weight
+    return replace(head, bias=[*bias[:-1], bias[-1] + shift], rejection_weight=weight)
 
 
-def _unknown(familiar: Array, strange: Array) -> tuple[list[float], float]:
+def _open_set(familiar: Array, strange: Array) -> OpenSet:
     spread = familiar.std(0) + 1e-6
     weights, refused, margin = np.array([0.0, 0.0, 4.0]), _REFUSED_WITHOUT, 4 * _MARGIN_WITHOUT
-    if len(strange) >= _MIN_STRANGERS:
-        cues = np.vstack([familiar, strange]) / spread
+    if len(strange) >= _MIN_OOD_EXAMPLES:
+        scores = np.vstack([familiar, strange]) / spread
         fit = LogisticRegression(C=0.1, class_weight="balanced")
-        weights = fit.fit(cues, np.arange(len(cues)) >= len(familiar)).coef_[0].clip(0.01)
+        weights = fit.fit(scores, np.arange(len(scores)) >= len(familiar)).coef_[0].clip(0.01)
         weights, refused, margin = 2 * weights / weights.sum(), _REFUSED_WITH_EXAMPLES, 0
     weights = weights / spread
-    return weights.tolist(), -float(np.quantile(familiar @ weights, 1 - refused)) - margin
+    return OpenSet(weights.tolist(), -float(np.quantile(familiar @ weights, 1 - refused)) - margin)

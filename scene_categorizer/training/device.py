@@ -12,9 +12,9 @@ def pick_device() -> torch.device:
 
 
 def fast_float(device: torch.device) -> torch.dtype:
-    """The narrowest float that this device multiplies natively."""
+    """The narrowest float that this device multiplies natively, and that gradients survive in."""
     if device.type == "cuda":
-        return torch.float16
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float32
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 

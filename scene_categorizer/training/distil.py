@@ -1,183 +1,176 @@
-"""Training the whole network, on the labels and on what the teacher sees."""
+"""Training the whole network, on the labels and on what the teachers see."""
 
 import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from scene_categorizer import __version__
 from scene_categorizer.base import files
-from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.progress import tracked
-from scene_categorizer.perception.resize import ResizeTransform
+from scene_categorizer.inference.metadata import Head
+from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.sources.dataset import Example
-from scene_categorizer.training import augment, objectives, teacher
-from scene_categorizer.training.device import pick_device
-from scene_categorizer.training.network import (
-    CHANNELS,
-    GRID,
-    HEIGHT,
-    LATENT,
-    TRANSFORM,
-    WIDTH,
-    Network,
-)
-from scene_categorizer.training.targets import Labels, Targets, balanced, head_loss, make_targets
-from scene_categorizer.training.vae import Decoder
+from scene_categorizer.training import teacher
+from scene_categorizer.training.batches import CELL, WHOLE, Batch, DistillationDataset
+from scene_categorizer.training.device import fast_float, pick_device
+from scene_categorizer.training.network import LATENT, Classifier
+from scene_categorizer.training.quantisation import FakeQuantiser
+from scene_categorizer.training.targets import Targets, head_loss
+from scene_categorizer.training.trunks import TrunkDescription
+from scene_categorizer.training.vae import DipVae
 
-_BATCH = 64
-_WHOLE, _CELL = 256, 128
-"""How many of the teacher's principal components are learnt, for a picture and for a cell."""
+_LEARNING_RATE = 1.5e-3
+_QUANTISED_RATE = 0.03
+"""The share of the learning rates that is used once the batch norms are folded away."""
+_WARM_UP_STEPS = 150
+_RANGE_STEPS = 30
+"""Quantisation-aware training measures the activations' ranges for this many steps."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """Everything on which the trained network depends."""
+
+    examples: Sequence[Example]
+    heads: Sequence[Head]
+    description: TrunkDescription
+    epochs: int
+    seed: int
+    model_teacher: ModelFile | None
+
+    def checkpoint(self) -> Path:
+        """Where this very run keeps its progress."""
+        pictures = [replace(e, path=Path(teacher.content_key(e.path))) for e in self.examples]
+        teachers = teacher.NAME, self.model_teacher and self.model_teacher.id
+        parts = (
+            __version__,
+            pictures,
+            self.heads,
+            self.description,
+            self.epochs,
+            self.seed,
+            teachers,
+        )
+        key = hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+        return files.cache_folder("checkpoints") / f"{key}.pt"
 
 
 class Student(nn.Module):
     """The network, with the parts that only training and `explain` use."""
 
-    def __init__(self, categories: int, landmarks: int, pretrained: bool) -> None:
+    def __init__(self, description: TrunkDescription, heads: Sequence[Head], teachers: int) -> None:
         super().__init__()
-        self.network = Network(categories, landmarks, pretrained)
-        self.decoder = Decoder(LATENT, GRID, (48, 32, 16))
-        self.log_variance = nn.Linear(CHANNELS, LATENT)
-        self.from_pooled = nn.Linear(CHANNELS, _WHOLE)
-        self.from_latent = nn.Linear(LATENT, _WHOLE)
-        self.from_cells = nn.Conv2d(CHANNELS, _CELL, 1)
+        self._feature_weight = description.feature_weight
+        self.trunk = description.build().eval()
+        self.trunk.prepare()
+        size = description.transform.height, description.transform.width
+        channels, rows, columns = self.trunk(torch.zeros(1, *size, 3)).shape[1:]
+        self.classifier = Classifier((channels, rows, columns), heads)
+        self.vae = DipVae(channels)
+        self.from_pooled = nn.Linear(channels, teachers * WHOLE)
+        self.from_latent = nn.Linear(LATENT, teachers * WHOLE)
+        self.from_cells = nn.Conv2d(channels, teachers * CELL, 1)
 
-    def forward(
-        self, styled: Tensor, plain: Tensor, targets: Targets, whole: Tensor, cells: Tensor
-    ) -> Tensor:
-        """The loss. Every target comes from the plain picture, so appearance must be ignored."""
-        features, pooled, latent = encoded = self.network.encode(styled)
-        labels = head_loss(self.network.heads(self.network.fusing(*encoded)), targets)
+    def forward(self, batch: Batch) -> Tensor:
+        """The loss. The features to learn are the plain picture's, so appearance is ignored."""
+        features, pooled, latent = encoded = self.classifier.encode(self.trunk(batch.pictures))
+        labels = head_loss(
+            self.classifier.heads(self.classifier.neck(*encoded), pooled), batch.targets
+        )
         taught = (
-            2.0 * _apart(self.from_pooled(pooled), whole)
-            + 1.0 * _apart(self.from_latent(latent), whole)
-            + 2.0 * _apart(self.from_cells(features), cells)
+            _apart(self.from_pooled(pooled), batch.whole)
+            + _apart(self.from_latent(latent), batch.whole) / 2
+            + _apart(self.from_cells(features), batch.cells)
         )
-        log_variance = (self.log_variance(pooled) - 2).clamp(-8, 2)
-        redrawn = self.decoder(objectives.sample(latent, log_variance))
-        vae = (
-            15 * functional.mse_loss(redrawn, plain.permute(0, 3, 1, 2) / 255)
-            + 5e-4 * objectives.divergence(latent, log_variance).mean()
-            + objectives.dip_penalty(latent, log_variance, 5e-4, 1e-4)
+        loss: Tensor = (
+            labels + self._feature_weight * taught + self.vae(pooled, latent, batch.plain)
         )
-        return labels + taught + vae
+        return loss
 
 
 def _apart(guess: Tensor, truth: Tensor) -> Tensor:
-    return 1 - functional.cosine_similarity(guess, truth).mean()
+    return 1 - functional.cosine_similarity(guess.float(), truth).mean()
 
 
-def _components(rows: Tensor, count: int) -> Tensor:
-    """The main directions, half whitened so that day against night does not drown the rest."""
-    some = rows.flatten(0, -2)
-    some = some[:: max(1, len(some) // 40_000)].float()
-    variances, directions = torch.linalg.eigh(some.T.cov())
-    basis = directions[:, -count:] * variances[-count:].clamp(min=1e-4).pow(-0.25)
-    return torch.cat([(part.float() - some.mean(0)) @ basis for part in rows.split(512)])
-
-
-class DistillationDataset:
-    """The pictures in memory, with everything that they should teach."""
-
-    def __init__(self, examples: Sequence[Example], categories: list[str], landmarks: list[str]):
-        paths = [example.path for example in examples]
-        seen = torch.from_numpy(teacher.cached_features(paths))
-        self.targets = make_targets(
-            Labels.of(examples), seen[:, 0].float().numpy(), categories, landmarks, 0.4
-        )
-        self._whole = _components(seen[:, 0], _WHOLE)
-        self._cells = _components(seen[:, 1:], _CELL).transpose(1, 2).unflatten(2, teacher.GRID)
-        self._pictures = list(in_order(lambda path: augment.load(path, TRANSFORM), paths))
-        # Small sources are drawn more often: they are the only other cameras and countries.
-        _, source, sizes = np.unique(
-            [e.source for e in examples], return_inverse=True, return_counts=True
-        )
-        self.weights = balanced(self.targets) * torch.from_numpy(sizes[source] ** -0.12)
-
-    def batch(self, rows: Tensor, random: np.random.Generator) -> tuple[Tensor, ...]:
-        """`Student.forward`'s arguments, with the targets spread out at the end."""
-        framed = [augment.reframe(self._pictures[row], TRANSFORM, random) for row in rows.tolist()]
-        styled = np.stack([augment.restyle(picture, random) for picture, _ in framed])
-        plain = np.stack(
-            [ResizeTransform(WIDTH // 4, HEIGHT // 4).shrink(picture) for picture, _ in framed]
-        )
-        warp = torch.tensor(
-            [
-                [[x1 - x0, 0, x0 + x1 - 1], [0, y1 - y0, y0 + y1 - 1]]
-                for _, (x0, y0, x1, y1) in framed
-            ],
-            dtype=torch.float32,
-        )
-        grid = functional.affine_grid(warp, [len(rows), _CELL, *GRID], align_corners=False)
-        cells = functional.grid_sample(
-            self._cells[rows], grid, padding_mode="border", align_corners=False
-        )
-        pictures = torch.from_numpy(styled), torch.from_numpy(plain)
-        return *pictures, self._whole[rows], cells, *self.targets.take(rows)
-
-
-def checkpoint_path(examples: Sequence[Example], epochs: int, seed: int) -> Path:
-    """Where the run with exactly these inputs keeps its progress."""
-    listed = [(e.path.name, e.path.stat().st_size, e.category, e.landmark) for e in examples]
-    key = hashlib.sha256(repr((listed, epochs, seed)).encode()).hexdigest()[:24]
-    return files.cache_folder("checkpoints") / f"{key}.pt"
-
-
-def distil(
-    examples: Sequence[Example],
-    categories: list[str],
-    landmarks: list[str],
-    epochs: int,
-    seed: int,
-    say: Callable[[str], None],
-) -> tuple[Student, Targets]:
-    """Train from the ImageNet trunk. Run again after an interruption, it resumes."""
-    torch.manual_seed(seed)
-    device = pick_device()
-    dataset = DistillationDataset(examples, categories, landmarks)
-    student = Student(len(categories), len(landmarks), pretrained=True)
-    student.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
-    trained = [p for p in student.parameters() if p.requires_grad]
-    groups = [
-        {"params": [p for p in trained if p.ndim > 1], "weight_decay": 0.05},
-        {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
-    ]
-    optimiser = torch.optim.AdamW(groups, fused=True)
-    parts = {"student": student, "average": average, "optimiser": optimiser}
-    checkpoint, done = checkpoint_path(examples, epochs, seed), 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, device, weights_only=True)
-        for name, part in parts.items():
-            part.load_state_dict(saved[name])  # type: ignore[attr-defined]
-        done = saved["epochs"]
-    steps = math.ceil(len(examples) / _BATCH)
-    for epoch in range(done, epochs):
-        random = np.random.default_rng([seed, epoch])
-        torch.manual_seed(int(random.integers(2**31)))
-        order = torch.multinomial(dataset.weights, steps * _BATCH, replacement=True).split(_BATCH)
-        total = 0.0
-        for step, rows in enumerate(tracked(order, f"Epoch {epoch + 1}"), epoch * steps + 1):
-            for group in optimiser.param_groups:
-                group["lr"] = 1.5e-3 * min(step / steps, 1) * (1.01 - step / (epochs * steps))
-            styled, plain, whole, cells, *targets = (
-                x.to(device) for x in dataset.batch(rows, random)
-            )
-            loss = student(styled, plain, Targets(*targets), whole, cells)
-            optimiser.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(trained, 5.0)
-            optimiser.step()
-            average.update_parameters(student)
-            total += loss.item()
-        with files.replacing(checkpoint) as draft:
-            state = {name: part.state_dict() for name, part in parts.items()}  # type: ignore[attr-defined]
-            torch.save({**state, "epochs": epoch + 1}, draft)
-        say(f"Epoch {epoch + 1} of {epochs}: loss {total / steps:.3f}")
-    student.load_state_dict(average.module.state_dict())
+def distil(run: Run, say: Callable[[str], None]) -> tuple[Student, Targets]:
+    """Train from the trunk's published weights. Run again after an interruption, it resumes."""
+    torch.manual_seed(run.seed)
+    device, checkpoint = pick_device(), run.checkpoint()
+    dataset = DistillationDataset(run.examples, run.heads, run.description, run.model_teacher)
+    student = Student(run.description, run.heads, dataset.teachers)
+    saved = torch.load(checkpoint, device, weights_only=True) if checkpoint.exists() else None
+    done = saved["epochs"] if saved else 0
+    steps = math.ceil(len(run.examples) / run.description.batch_size)
+    float_epochs = run.epochs - math.floor(run.description.quantised_share * run.epochs)
+    for quantised, epochs in enumerate((range(float_epochs), range(float_epochs, run.epochs))):
+        if quantised and epochs:
+            student.trunk.quantise()
+        student.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        optimiser = _optimiser(student, run.description, _QUANTISED_RATE if quantised else 1)
+        if saved and done - 1 in epochs:
+            student.load_state_dict(saved["student"])
+            optimiser.load_state_dict(saved["optimiser"])
+        for epoch in range(max(done, epochs.start), epochs.stop):
+            random = np.random.default_rng([run.seed, epoch])
+            torch.manual_seed(int(random.integers(2**31)))
+            batches = dataset.batches(steps, student.classifier.shape[1:], random)
+            shown = iter(tracked(batches, f"Epoch {epoch + 1}", steps))
+            first = (epoch - epochs.start) * steps
+            loss = _epoch(student, optimiser, shown, first, len(epochs) * steps, device)
+            with files.replacing(checkpoint) as draft:
+                state = {"student": student.state_dict(), "optimiser": optimiser.state_dict()}
+                torch.save(state | {"epochs": epoch + 1}, draft)
+            say(f"Epoch {epoch + 1} of {run.epochs}: loss {loss:.3f}")
+    _measure_ranges(student, False)
     return student.cpu().eval(), dataset.targets
+
+
+def _optimiser(student: Student, description: TrunkDescription, share: float) -> torch.optim.AdamW:
+    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    for name, parameter in student.named_parameters():
+        rate = description.learning_rate if name.startswith("trunk.") else _LEARNING_RATE
+        if parameter.requires_grad:
+            groups.setdefault((share * rate, 0.05 * (parameter.ndim > 1)), []).append(parameter)
+    listed = [
+        {"params": parameters, "peak_lr": rate, "weight_decay": decay}
+        for (rate, decay), parameters in groups.items()
+    ]
+    return torch.optim.AdamW(listed, fused=True)
+
+
+def _epoch(
+    student: Student,
+    optimiser: torch.optim.Optimizer,
+    batches: Iterator[Batch],
+    first_step: int,
+    steps: int,
+    device: torch.device,
+) -> float:
+    """The learning rate warms up, and then falls in a straight line until the last of `steps`."""
+    losses, narrow = [], fast_float(device)
+    for step, batch in enumerate(batches, first_step):
+        share = min((step + 1) / min(_WARM_UP_STEPS, steps / 4), 1) * (1 - step / steps)
+        for group in optimiser.param_groups:
+            group["lr"] = share * group["peak_lr"]
+        _measure_ranges(student, step < _RANGE_STEPS)
+        with torch.autocast(device.type, narrow, enabled=narrow != torch.float32):
+            loss = student(batch.to(device))
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(student.parameters(), 5.0)
+        optimiser.step()
+        losses.append(loss.item())
+    return float(np.mean(losses))
+
+
+def _measure_ranges(student: Student, measuring: bool) -> None:
+    for module in student.trunk.modules():
+        if isinstance(module, FakeQuantiser):
+            module.measuring = measuring

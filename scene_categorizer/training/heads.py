@@ -1,128 +1,102 @@
-"""Quick training: the encoder stays as it is, and only the OpenSceneVLAD head learns."""
+"""Quick training: the trunk stays as it is, and only what follows it learns."""
 
 import copy
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scene_categorizer.base.parallel import in_order
 from scene_categorizer.base.progress import tracked
+from scene_categorizer.inference.metadata import CATEGORY
 from scene_categorizer.reporting.metrics import Array
-from scene_categorizer.sources.dataset import Example
-from scene_categorizer.sources.pictures import read_picture
 from scene_categorizer.training import augment
-from scene_categorizer.training.calibrate import HeldOut, calibrate, prototypes
+from scene_categorizer.training.calibrate import HeldOut, calibrated, prototypes
 from scene_categorizer.training.device import single_threaded
 from scene_categorizer.training.export import Trained
-from scene_categorizer.training.network import TRANSFORM, Encoded, Heads, Neck, Network
+from scene_categorizer.training.network import OOD, Classifier, Heads, Neck
 from scene_categorizer.training.plan import Plan
-from scene_categorizer.training.targets import Labels, Targets, balanced, head_loss, make_targets
+from scene_categorizer.training.targets import (
+    Targets,
+    balanced,
+    head_loss,
+    is_familiar,
+    make_targets,
+    take,
+)
+from scene_categorizer.training.views import Views
 
 _BATCH = 64
 _PROTOTYPES = 256
-_MEMORY = 1024
+_REPLAY_BUFFER = 512
+_ADDED_SHARE = 8
+"""Adapting adds one in this many prototypes and remembered pictures from the user's data."""
 _REHEARSAL = 10.0
 
 
 def remember(hidden: Tensor, targets: Targets) -> Tensor:
-    """The hidden vectors that the file keeps, with scarce classes favoured."""
-    return hidden[torch.multinomial(balanced(targets) + 1e-6, min(_MEMORY, len(hidden)))]
-
-
-class Views:
-    """Each picture through the frozen encoder: plain first, then as other cameras might see it."""
-
-    def __init__(self, network: Network, examples: Sequence[Example], seed: int) -> None:
-        self.count = int(np.clip(3000 // len(examples), 2, 12))
-
-        @torch.no_grad()
-        def encode(row: int) -> list[Tensor]:
-            path, random = examples[row].path, np.random.default_rng([seed, row])
-            large = augment.load(path, TRANSFORM)
-            framed = (augment.reframe(large, TRANSFORM, random)[0] for _ in range(self.count - 1))
-            pictures = [
-                read_picture(path, TRANSFORM),
-                *(augment.restyle(p, random) for p in framed),
-            ]
-            return [part.half() for part in network.encode(torch.from_numpy(np.stack(pictures)))]
-
-        encoded = tracked(in_order(encode, range(len(examples))), "Encoding", len(examples))
-        self._parts = [torch.stack(column) for column in zip(*encoded, strict=True)]
-
-    def take(self, rows: Tensor, views: Tensor | int = 0) -> Encoded:
-        """These pictures, each in the given view."""
-        return Encoded(*(part[rows, views].float() for part in self._parts))
-
-    def pooled(self, rows: Tensor) -> Tensor:
-        """The scene features of every view: pictures x views x channels."""
-        return self._parts[1][rows].float()
+    """The replay buffer that the file keeps, with scarce classes favoured."""
+    return hidden[torch.multinomial(balanced(targets) + 1e-6, min(_REPLAY_BUFFER, len(hidden)))]
 
 
 @single_threaded()
-def train_heads(plan: Plan, start: Trained, seed: int) -> tuple[Trained, HeldOut]:
+def train_heads(plan: Plan, start: Trained, views: Views, seed: int) -> tuple[Trained, HeldOut]:
     """Fit once for each fold to calibrate, then on everything unless a val split was given."""
     torch.manual_seed(seed)
-    views = Views(start.network, plan.examples, seed)
-    scores = []
+    outputs = []
     for learn, held in tracked(plan.folds, "Training"):
-        network, memory = _fit(plan, start, views, learn)
-        with torch.no_grad():
-            batches = (views.take(rows) for rows in torch.from_numpy(held).split(256))
-            scores += [network.score(batch.pooled, network.fusing(*batch)) for batch in batches]
+        classifier, buffer = _fit(plan, start, views, learn)
+        outputs += [classifier(views.features(rows)) for rows in torch.from_numpy(held).split(256)]
     if len(plan.folds) > 1:
-        network, memory = _fit(plan, start, views, np.arange(len(plan.examples)))
-    asked = [plan.examples[row] for _, held in plan.folds for row in held]
-    held_out = HeldOut.of(scores, asked, plan)
-    if plan.keeps:  # The user's pictures cover too few of the classes to calibrate them all.
-        old = start.calibration
-        category_bias = _widened(torch.tensor(old.category_bias), len(plan.categories), 0).tolist()
-        landmark_bias = _widened(torch.tensor(old.landmark_bias), len(plan.landmarks), 1).tolist()
-        calibration = replace(old, category_bias=category_bias, landmark_bias=landmark_bias)
-    else:
-        calibration = calibrate(held_out)
-    return Trained(
-        network, plan.categories, plan.landmarks, calibration, start.decoder, memory
-    ), held_out
+        classifier, buffer = _fit(plan, start, views, np.arange(len(plan.examples)))
+    held_out = HeldOut.of(outputs, [plan.examples[row] for _, held in plan.folds for row in held])
+    # Heads that are kept keep their calibration: the user's pictures cover too few of the classes.
+    metadata = replace(start.metadata, heads=plan.heads)
+    metadata = calibrated(metadata, held_out, plan.new_heads, open_set=not plan.keeps)
+    return Trained(start.trunk, classifier, metadata, start.decoder, buffer), held_out
 
 
-def _fit(plan: Plan, start: Trained, views: Views, learn: Array) -> tuple[Network, Tensor]:
+def _fit(plan: Plan, start: Trained, views: Views, learn: Array) -> tuple[Classifier, Tensor]:
     rows = torch.from_numpy(learn)
-    pooled = views.pooled(rows)
-    labels = Labels.of([plan.examples[row] for row in learn])
-    targets = make_targets(labels, pooled[:, 0].numpy(), plan.categories, plan.landmarks, trust=0)
-    network = copy.deepcopy(start.network)
-    network.heads = Heads(len(plan.categories), len(plan.landmarks))
-    familiar = pooled[targets.stranger[:, 0] > 0]
+    pooled = views.pooled[rows]
+    heads = [*plan.heads[:2], *(head for head in plan.heads[2:] if head in plan.new_heads)]
+    targets = make_targets([plan.examples[row] for row in learn], heads, pooled[:, 0].numpy())
+    classifier = copy.deepcopy(start.classifier)
+    classifier.new_heads(plan.heads)
+    kept = [head.output for head in plan.heads[2:] if head not in plan.new_heads]
+    classifier.heads.update({name: start.classifier.heads[name] for name in kept})
+    familiar = pooled[is_familiar(targets)]
     if plan.keeps:
-        rehearsed = _inherit(network.heads, start)
-        added = prototypes(network.direction(familiar[:, 0]), _PROTOTYPES // 8)
-        network.prototypes = torch.cat([network.prototypes, added], 1)
+        rehearsed = _inherit(classifier.heads, start)
+        added = prototypes(classifier.direction(familiar[:, 0]), _PROTOTYPES // _ADDED_SHARE)
+        classifier.prototypes = torch.cat([classifier.prototypes, added], 1)
     else:
-        network.fusing = Neck()
-        network.centre = familiar.mean((0, 1))
-        network.prototypes = prototypes(network.direction(familiar.mean(1)), _PROTOTYPES)
-    learning = nn.ModuleList([network.heads] if plan.keeps else [network.heads, network.fusing])
-    network.requires_grad_(False)
+        classifier.neck = Neck(classifier.shape[0])
+        classifier.centre = familiar.mean((0, 1))
+        classifier.prototypes = prototypes(classifier.direction(familiar.mean(1)), _PROTOTYPES)
+    learning = nn.ModuleList(classifier.heads[name] for name in targets)
+    learning.extend([] if plan.keeps else [classifier.neck])
+    classifier.requires_grad_(False)
     steps = int(np.clip(len(rows), 200, 2000))
     optimiser = torch.optim.AdamW(learning.requires_grad_().train().parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3 if plan.keeps else 1e-3, steps)
     for batch in _batches(balanced(targets), steps):
-        hidden = network.fusing(*views.take(rows[batch], torch.randint(views.count, batch.shape)))
-        loss = head_loss(network.heads(hidden), targets.take(batch))
+        chosen = torch.randint(views.count, batch.shape)
+        encoded = classifier.encode(views.features(rows[batch], chosen))
+        wanted = augment.adjusted(take(targets, batch), views.effects(rows[batch], chosen), heads)
+        loss = head_loss(classifier.heads(classifier.neck(*encoded), encoded.pooled), wanted)
         if plan.keeps:
-            loss = loss + _REHEARSAL * head_loss(network.heads(start.memory), rehearsed)
+            loss = loss + _REHEARSAL * head_loss(classifier.heads(start.replay_buffer), rehearsed)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
         schedule.step()
-    network.eval().requires_grad_(False)
-    memory = remember(
-        torch.cat([network.fusing(*views.take(part)) for part in rows.split(256)]), targets
-    )
-    return network, torch.cat([start.memory, memory[: _MEMORY // 8]]) if plan.keeps else memory
+    classifier.eval().requires_grad_(False)
+    hidden = [classifier.neck(*classifier.encode(views.features(part))) for part in rows.split(256)]
+    buffer = remember(torch.cat(hidden), targets)
+    if plan.keeps:
+        buffer = torch.cat([start.replay_buffer, buffer[: _REPLAY_BUFFER // _ADDED_SHARE]])
+    return classifier, buffer
 
 
 def _batches(weights: Tensor, steps: int) -> Tensor:
@@ -132,19 +106,19 @@ def _batches(weights: Tensor, steps: int) -> Tensor:
 @torch.no_grad()
 def _inherit(heads: Heads, start: Trained) -> Targets:
     """Copy the old heads into wider ones, and give what they said of the remembered pictures."""
-    old = start.network.heads
-    *logits, stranger = old(start.memory)
-    said = [x.softmax(1) for x in logits] + [torch.cat([-stranger, stranger], 1).sigmoid()]
-    targets = []
-    # Every head but the first ends with `none` or the rejected class, which stays last.
-    for before, after, shares, tail in zip(
-        old.children(), heads.children(), said, (0, 1, 1, 1, 1), strict=True
-    ):
+    old, targets = start.classifier.heads, {}
+    for name, logits in old(start.replay_buffer).items():
+        before, after = old[name], heads[name]
         assert isinstance(before, nn.Linear) and isinstance(after, nn.Linear)
-        after.weight.copy_(_widened(before.weight, after.out_features, tail))
-        after.bias.copy_(_widened(before.bias, after.out_features, tail))
-        targets.append(_widened(shares.T, max(after.out_features, shares.shape[1]), tail).T)
-    return Targets(*targets)
+        # Every layer but the category's ends with `none` or the rejected class, which stays last.
+        tail, size = int(name != CATEGORY), after.out_features
+        after.weight.copy_(_widened(before.weight, size, tail))
+        after.bias.copy_(_widened(before.bias, size, tail))
+        if name == OOD:
+            targets[name] = torch.cat([-logits, logits], 1).sigmoid()
+        else:
+            targets[name] = _widened(logits.softmax(1).T, size, tail).T
+    return targets
 
 
 def _widened(rows: Tensor, count: int, tail: int) -> Tensor:

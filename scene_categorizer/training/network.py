@@ -1,63 +1,39 @@
-"""The shipped architecture: a trunk, a DIP-VAE latent, NetVLAD and the OpenSceneVLAD heads."""
+"""All that follows the trunk: a DIP-VAE latent, NetVLAD and the OpenSceneVLAD heads."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils import fuse_conv_bn_eval
 
-from scene_categorizer.perception.resize import ResizeTransform
+from scene_categorizer.inference.metadata import CATEGORY, DESCRIPTOR, LANDMARK, OOD_SCORES, Head
 
-TRUNK = "mobilenetv4_conv_small.e2400_r224_in1k"
-ARCHITECTURE = "mobilenetv4_conv_small-dipvae128-netvlad8x64"
-WIDTH, HEIGHT = 224, 128
-TRANSFORM = ResizeTransform(WIDTH, HEIGHT)
-CHANNELS = 960
-GRID = (HEIGHT // 32, WIDTH // 32)
 LATENT = 128
 HIDDEN = 256
+OOD = "ood"
+_LAYOUT = 896
+"""How many numbers tell the latent where things lie in the picture, over all cells together."""
+
+FeatureShape = tuple[int, int, int]
+"""The channels, rows and columns of a trunk's output."""
+Logits = dict[str, Tensor]
+"""What each of the `Heads`' layers says, by its name."""
 
 
-def fold_batch_norms(module: nn.Module) -> None:
-    """Merge each of timm's batch norms into the convolution before it."""
-    for block in list(module.modules()):
-        for name in ("bn", "bn1"):
-            norm: Any = getattr(block, name, None)
-            if isinstance(norm, nn.BatchNorm2d) and isinstance(block.conv, nn.Conv2d):
-                block.conv = fuse_conv_bn_eval(block.conv.eval(), norm.eval())
-                setattr(block, name, getattr(norm, "act", nn.Identity()))
-
-
-class Trunk(nn.Module):
-    """uint8 pictures, channels last, to local features. The early layers are never trained."""
-
-    def __init__(self, pretrained: bool) -> None:
-        super().__init__()
-        source: Any = timm.create_model(TRUNK, pretrained=pretrained).eval()
-        stem = fuse_conv_bn_eval(source.conv_stem, source.bn1)
-        mean, std = (255 * torch.tensor(source.pretrained_cfg[k]) for k in ("mean", "std"))
-        weight = stem.weight.detach() / std[:, None, None]
-        stem.bias = nn.Parameter(stem.bias.detach() - (weight * mean[:, None, None]).sum((1, 2, 3)))
-        stem.weight = nn.Parameter(weight)
-        self.early = nn.Sequential(stem, nn.ReLU(), *source.blocks[:2])
-        fold_batch_norms(self.early)
-        self.early.requires_grad_(False)
-        self.late = nn.Sequential(*source.blocks[2:])
-
-    def forward(self, pictures: Tensor) -> Tensor:
-        features: Tensor = self.late(self.early(pictures.float().permute(0, 3, 1, 2)))
-        return features
+def open_layer(name: str) -> str:
+    """The name of the N+1-way layer beside a head. Its last class is the rejected one."""
+    return f"{name}_open"
 
 
 class Latent(nn.Module):
-    """The VAE's posterior, from what the picture holds and from where it lies."""
+    """The mean of the VAE's posterior, from what the picture holds and from where it lies."""
 
-    def __init__(self) -> None:
+    def __init__(self, shape: FeatureShape) -> None:
         super().__init__()
-        self.layout = nn.Conv2d(CHANNELS, 32, 1)
-        self.mean = nn.Linear(CHANNELS + 32 * GRID[0] * GRID[1], LATENT)
+        channels, cells = shape[0], shape[1] * shape[2]
+        self.layout = nn.Conv2d(channels, max(1, _LAYOUT // cells), 1)
+        self.mean = nn.Linear(channels + self.layout.out_channels * cells, LATENT)
 
     def forward(self, features: Tensor, pooled: Tensor) -> Tensor:
         mean: Tensor = self.mean(torch.cat([pooled, self.layout(features).flatten(1)], 1))
@@ -80,74 +56,79 @@ class NetVlad(nn.Module):
         return _unit(_unit(residuals, 2).flatten(1), 1)
 
 
-class Logits(NamedTuple):
-    """What the heads say. The last column of an open head is the rejected class."""
-
-    category: Tensor
-    category_open: Tensor
-    landmark: Tensor
-    landmark_open: Tensor
-    stranger: Tensor
-
-
-class Heads(nn.Module):
-    """An N-way and an N+1-way head for each question, and one for examples of the unknown."""
-
-    def __init__(self, categories: int, landmarks: int) -> None:
-        """`landmarks` counts `none`, which the open head folds into its rejected class."""
-        super().__init__()
-        self.category = nn.Linear(HIDDEN, categories)
-        self.category_open = nn.Linear(HIDDEN, categories + 1)
-        self.landmark = nn.Linear(HIDDEN, landmarks)
-        self.landmark_open = nn.Linear(HIDDEN, landmarks)
-        self.stranger = nn.Linear(HIDDEN, 1)
-
-    def forward(self, hidden: Tensor) -> Logits:
-        return Logits(*(head(hidden) for head in self.children()))
-
-
-class Neck(nn.Module):
-    """NetVLAD beside the scene features and the latent, through one fully connected layer."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.reduce = nn.Conv2d(CHANNELS, 64, 1)
-        self.vlad = NetVlad(64, 8)
-        self.project = nn.Linear(8 * 64, 256)  # The paper's 1x1 convolution, on a 1x1 map.
-        self.dropout = nn.Dropout(0.2)
-        self.connect = nn.Linear(CHANNELS + LATENT + 256, HIDDEN)
-
-    def forward(self, features: Tensor, pooled: Tensor, latent: Tensor) -> Tensor:
-        place = self.project(16 * self.vlad(self.reduce(features)))
-        return functional.relu(self.connect(self.dropout(torch.cat([pooled, latent, place], 1))))
-
-
 class Encoded(NamedTuple):
-    """A batch on its way through the network."""
+    """A batch as far as it does not depend on the classes."""
 
     features: Tensor
     pooled: Tensor
     latent: Tensor
 
 
-class Network(nn.Module):
-    """`forward` is the graph in the model file; training calls the parts."""
+class Neck(nn.Module):
+    """NetVLAD beside the pooled features and the latent, through one fully connected layer."""
 
-    centre: Tensor
-    prototypes: Tensor
-
-    def __init__(self, categories: int, landmarks: int, pretrained: bool = False) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
-        self.trunk = Trunk(pretrained)
-        self.latent = Latent()
-        self.fusing = Neck()
-        self.heads = Heads(categories, landmarks)
-        self.register_buffer("centre", torch.zeros(CHANNELS))
-        self.register_buffer("prototypes", torch.zeros(CHANNELS, 1))
+        self.reduce = nn.Conv2d(channels, 64, 1)
+        self.vlad = NetVlad(64, 8)
+        self.project = nn.Linear(8 * 64, 256)  # The paper's 1x1 convolution, on a 1x1 map.
+        self.dropout = nn.Dropout(0.2)
+        self.connect = nn.Linear(channels + LATENT + 256, HIDDEN)
 
-    def encode(self, pictures: Tensor) -> Encoded:
-        """Everything that does not depend on the classes."""
-        features = self.trunk(pictures)
+    def forward(self, features: Tensor, pooled: Tensor, latent: Tensor) -> Tensor:
+        # The factor brings NetVLAD's unit vector to the scale of the other two inputs.
+        place = self.project(16 * self.vlad(self.reduce(features)))
+        return functional.relu(self.connect(self.dropout(torch.cat([pooled, latent, place], 1))))
+
+
+class Heads(nn.ModuleDict):
+    """A linear layer for each head, the two open-set layers, and the OOD head.
+
+    Conditions read the trunk's pooled features. The neck learns to ignore light and weather, and
+    a user's own classes replace it, which in this way leaves the conditions as they were.
+    """
+
+    def __init__(self, heads: Sequence[Head], channels: int) -> None:
+        sizes = {head.output: len(head.classes) for head in heads}
+        # The landmarks' rejected class takes the place of `none`.
+        sizes |= {open_layer(CATEGORY): sizes[CATEGORY] + 1, open_layer(LANDMARK): sizes[LANDMARK]}
+        conditions = {head.output for head in heads if head.smoothing == "average"}
+        super().__init__(
+            {
+                name: nn.Linear(channels if name in conditions else HIDDEN, size)
+                for name, size in (sizes | {OOD: 1}).items()
+            }
+        )
+        self.conditions = conditions
+
+    def forward(self, hidden: Tensor, pooled: Tensor | None = None) -> Logits:
+        """Without `pooled`, the conditions are left out."""
+        return {
+            name: layer(pooled if name in self.conditions else hidden)
+            for name, layer in self.items()
+            if pooled is not None or name not in self.conditions
+        }
+
+
+class Classifier(nn.Module):
+    """`forward` is the model file's graph after the trunk; training calls the parts."""
+
+    def __init__(self, shape: FeatureShape, heads: Sequence[Head]) -> None:
+        super().__init__()
+        self.shape = shape
+        self.latent = Latent(shape)
+        self.neck = Neck(shape[0])
+        self.centre: Tensor = nn.Buffer(torch.zeros(shape[0]))
+        self.prototypes: Tensor = nn.Buffer(torch.zeros(shape[0], 1))
+        self.new_heads(heads)
+
+    def new_heads(self, heads: Sequence[Head]) -> None:
+        """Replace the heads with untrained ones."""
+        self.heads = Heads(heads, self.shape[0])
+        self.head_outputs = [head.output for head in heads]
+
+    def encode(self, features: Tensor) -> Encoded:
+        """The trunk's output, with its mean and its latent."""
         pooled = functional.adaptive_avg_pool2d(features, 1).flatten(1)
         return Encoded(features, pooled, self.latent(features, pooled))
 
@@ -155,17 +136,17 @@ class Network(nn.Module):
         """The unit vector by which a picture is compared with the prototypes."""
         return _unit(pooled - self.centre, 1)
 
-    def score(self, pooled: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Category logits, landmark logits, and the cues that `Calibration` weighs."""
-        logits = self.heads(hidden)
-        distance = 1 - (self.direction(pooled) @ self.prototypes).amax(1, keepdim=True)
-        rejected = [x.log_softmax(1)[:, -1:] for x in (logits.category_open, logits.landmark_open)]
-        cues = torch.cat([rejected[0], logits.stranger, distance, rejected[1]], 1)
-        return logits.category, logits.landmark, cues
-
-    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        encoded = self.encode(pictures)
-        return *self.score(encoded.pooled, self.fusing(*encoded)), encoded.latent
+    def forward(self, features: Tensor) -> dict[str, Tensor]:
+        """The graph's outputs by name."""
+        encoded = self.encode(features)
+        logits = self.heads(self.neck(*encoded), encoded.pooled)
+        distance = 1 - (self.direction(encoded.pooled) @ self.prototypes).amax(1, keepdim=True)
+        category_rejected, landmark_rejected = (
+            logits[open_layer(name)].log_softmax(1)[:, -1:] for name in (CATEGORY, LANDMARK)
+        )
+        scores = torch.cat([category_rejected, logits[OOD], distance, landmark_rejected], 1)
+        answers = {name: logits[name] for name in self.head_outputs}
+        return answers | {OOD_SCORES: scores, DESCRIPTOR: encoded.latent}
 
 
 def _unit(values: Tensor, axis: int) -> Tensor:

@@ -1,7 +1,6 @@
 """What the heads are taught: soft labels, and the intra-class split of OpenSceneVLAD."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -9,27 +8,34 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from torch import Tensor
 
-from scene_categorizer.base.types import UNKNOWN
-from scene_categorizer.reporting.metrics import Array, indices, landmark_indices
+from scene_categorizer.inference.metadata import CATEGORY, LANDMARK, Head
+from scene_categorizer.reporting.evaluation import true_classes
+from scene_categorizer.reporting.metrics import Array
 from scene_categorizer.sources.dataset import Example
-from scene_categorizer.training.network import Logits
+from scene_categorizer.training.network import OOD, Logits, open_layer
 
 ATYPICAL_SHARE = 0.3
-_OPEN_WEIGHT = 0.2
+_LOSS_WEIGHTS = {
+    CATEGORY: 1,
+    LANDMARK: 1,
+    OOD: 1,
+    open_layer(CATEGORY): 0.2,
+    open_layer(LANDMARK): 0.2,
+}
+_CONDITION_WEIGHT = 0.5
+
+Targets = dict[str, Tensor]
+"""For each layer of the heads, a distribution for each picture. A row of zeros teaches nothing."""
 
 
-class Targets(NamedTuple):
-    """A distribution for each picture and head, in the order of `Logits`; zeros teach nothing."""
+def take(targets: Targets, rows: Tensor) -> Targets:
+    """The targets of these pictures only."""
+    return {name: values[rows] for name, values in targets.items()}
 
-    category: Tensor
-    category_open: Tensor
-    landmark: Tensor
-    landmark_open: Tensor
-    stranger: Tensor
 
-    def take(self, rows: Tensor) -> "Targets":
-        """These pictures only."""
-        return Targets(*(values[rows] for values in self))
+def is_familiar(targets: Targets) -> Tensor:
+    """Which pictures show one of the categories."""
+    return targets[OOD][:, 0] > 0.5
 
 
 def second_opinion(features: Array, labels: Array, groups: Sequence[str], classes: int) -> Array:
@@ -41,7 +47,7 @@ def second_opinion(features: Array, labels: Array, groups: Sequence[str], classe
     for fit, ask in GroupKFold(folds).split(features, groups=groups) if folds > 1 else ():
         fit_on = fit[labels[fit] >= 0]
         if len(set(labels[fit_on])) > 1:
-            probe = LogisticRegression(C=5, max_iter=300).fit(features[fit_on], labels[fit_on])
+            probe = LogisticRegression(C=10, max_iter=300).fit(features[fit_on], labels[fit_on])
             opinion[ask] = 0
             opinion[np.ix_(ask, probe.classes_)] = probe.predict_proba(features[ask])
     return opinion
@@ -57,58 +63,49 @@ def atypical(opinion: Array, labels: Array) -> Array:
     return chosen
 
 
-class Labels(NamedTuple):
-    """What is known of each picture. An empty label is not known."""
-
-    category: Sequence[str]
-    landmark: Sequence[str]
-    group: Sequence[str]
-
-    @classmethod
-    def of(cls, examples: Sequence[Example]) -> "Labels":
-        """The labels of a data set."""
-        return cls(*([getattr(example, name) for example in examples] for name in cls._fields))
-
-    def numbered(self, categories: Sequence[str], landmarks: Sequence[str]) -> tuple[Array, Array]:
-        """Places in the lists, or -1. `unknown` comes last; other landmarks are `none`."""
-        return indices(self.category, [*categories, UNKNOWN]), landmark_indices(
-            self.landmark, landmarks
-        )
-
-
 def make_targets(
-    labels: Labels,
+    examples: Sequence[Example],
+    heads: Sequence[Head],
     features: Array,
-    categories: Sequence[str],
-    landmarks: Sequence[str],
-    trust: float,
+    trust: float = 0.0,
+    taught: Mapping[str, Array] | None = None,
 ) -> Targets:
-    """Targets that mix in a probe on `features` by `trust`; above 0 it also fills in the gaps."""
+    """The labels, mixed by `trust` with a probe on `features`, which then also fills their gaps.
 
-    def blend(given: Array, classes: int) -> tuple[Array, Array]:
-        opinion = second_opinion(features, given, labels.group, classes)
+    `taught` holds a teacher's probabilities for some heads, which count twice as much as the probe.
+    """
+    targets, groups = {}, [example.group for example in examples]
+    for head in heads:
+        given = true_classes(examples, head)
+        classes = len(head.classes) + (head.name == CATEGORY)  # With `unknown`.
+        opinion = second_opinion(features, given, groups, classes)
         known = (given >= 0)[:, None]
+        if head.name in (CATEGORY, LANDMARK):
+            rejected = np.where(atypical(opinion, given), classes - 1, given)
+            targets[open_layer(head.name)] = np.eye(classes)[rejected] * known
+        if taught and head.name in taught:
+            opinion = (opinion + 2 * taught[head.name]) / 3
         soft = (1 - trust) * np.eye(classes)[given] + trust * opinion
-        soft = np.where(known, soft, opinion * (trust > 0))
-        rejected = np.where(atypical(opinion, given), classes - 1, given)
-        return soft, np.eye(classes)[rejected] * known
-
-    true_category, true_landmark = labels.numbered(categories, landmarks)
-    category, category_open = blend(true_category, len(categories) + 1)
-    landmark, landmark_open = blend(true_landmark, len(landmarks))
-    familiar = category[:, :-1].sum(1)
-    stranger = np.column_stack([familiar, category[:, -1]])
-    landmark[np.array(labels.category) == UNKNOWN] = np.eye(len(landmarks))[-1]
-    parts = (category[:, :-1], category_open, landmark, landmark_open, stranger)
-    return Targets(*(torch.tensor(part, dtype=torch.float32) for part in parts))
+        targets[head.output] = np.where(known, soft, opinion * (trust > 0))
+    category, unknown = np.split(targets[CATEGORY], [-1], axis=1)
+    targets |= {CATEGORY: category, OOD: np.hstack([category.sum(1, keepdims=True), unknown])}
+    # A picture of no known category has no landmark, and says nothing about the conditions.
+    strange = unknown[:, 0] > 0.5
+    for head in heads[1:]:
+        targets[head.output][strange] = 0
+    targets[LANDMARK][strange, -1] = 1
+    return {name: torch.tensor(values, dtype=torch.float32) for name, values in targets.items()}
 
 
 def head_loss(logits: Logits, targets: Targets) -> Tensor:
     """The closed-set and the open-set cross-entropies, summed as in the paper."""
-    two_way = torch.cat([torch.zeros_like(logits.stranger), logits.stranger], 1)
-    weights = (1, _OPEN_WEIGHT, 1, _OPEN_WEIGHT, 1)
-    terms = zip(weights, (*logits[:-1], two_way), targets, strict=True)
-    return torch.stack([-w * (t * x.log_softmax(1)).sum(1).mean() for w, x, t in terms]).sum()
+    logits = logits | {OOD: torch.cat([torch.zeros_like(logits[OOD]), logits[OOD]], 1)}
+    terms = [
+        -_LOSS_WEIGHTS.get(name, _CONDITION_WEIGHT)
+        * (target * logits[name].float().log_softmax(1)).sum(1).mean()
+        for name, target in targets.items()
+    ]
+    return torch.stack(terms).sum()
 
 
 def balanced(targets: Targets) -> Tensor:
@@ -118,5 +115,6 @@ def balanced(targets: Targets) -> Tensor:
         counts = soft.sum(0)
         return soft @ (counts.max() / counts.clamp(min=1)).pow(0.4)
 
-    category = lift(torch.cat([targets.category, targets.stranger[:, 1:]], 1))
-    return torch.maximum(category, 0.8 * lift(targets.landmark))
+    conditions = [0.6 * lift(soft) for name, soft in targets.items() if name not in _LOSS_WEIGHTS]
+    category = lift(torch.cat([targets[CATEGORY], targets[OOD][:, 1:]], 1))
+    return torch.stack([category, 0.8 * lift(targets[LANDMARK]), *conditions]).amax(0)

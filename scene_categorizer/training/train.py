@@ -1,15 +1,14 @@
 """`train`: data in, model file and held-out figures out."""
 
-import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
+from scene_categorizer.base.defaults import FAST
 from scene_categorizer.base.parameters import Parameters
+from scene_categorizer.base.scratch import scratch_folder
 from scene_categorizer.inference.cpu import CpuEngine
-from scene_categorizer.inference.engine import Outputs
+from scene_categorizer.inference.metadata import ModelMetadata
 from scene_categorizer.inference.model import ModelFile
 from scene_categorizer.perception.answer import answer
 from scene_categorizer.replay.job import Job
@@ -18,19 +17,13 @@ from scene_categorizer.reporting.evaluation import evaluate
 from scene_categorizer.reporting.metrics import Metrics
 from scene_categorizer.sources.dataset import Example, is_dataset, read_dataset
 from scene_categorizer.training import export
+from scene_categorizer.training.calibrate import HeldOut
+from scene_categorizer.training.clean import clean_start
 from scene_categorizer.training.full import train_whole
 from scene_categorizer.training.heads import train_heads
-from scene_categorizer.training.plan import make_plan
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How to train. With `epochs`, the whole network is trained; without, only the head."""
-
-    keep: bool | None = None
-    landmarks: list[str] | None = None
-    epochs: int = 0
-    seed: int = 0
+from scene_categorizer.training.plan import Plan, Recipe, make_plan
+from scene_categorizer.training.trunks import described
+from scene_categorizer.training.views import Views
 
 
 def train(
@@ -41,29 +34,46 @@ def train(
     say: Callable[[str], None],
 ) -> Metrics:
     """Write the model, and give its figures on the pictures that were held out."""
-    start = ModelFile(parameters.model)
-    with tempfile.TemporaryDirectory(prefix="scene_categorizer_") as scratch:
+    start = ModelFile(parameters.model or FAST)
+    metadata = CpuEngine(start).metadata
+    with scratch_folder() as scratch:
         examples: list[Example] = []
         for number, path in enumerate(data):
-            folder = Path(scratch) / str(number)
+            folder = scratch / str(number)
             examples += (
-                read_dataset(path)
+                read_dataset(path, recipe.conditions)
                 if is_dataset(path)
-                else labelled_examples(Job(path, parameters), folder)
+                else labelled_examples(Job(path, parameters), folder, recipe.conditions)
             )
-        keep = False if recipe.epochs else recipe.keep
-        plan = make_plan(examples, CpuEngine(start).metadata, keep, recipe.landmarks)
+        plan = make_plan(examples, metadata, recipe)
         say(
-            f"{'Adapting' if plan.keeps else 'Learning'} {', '.join(plan.categories)} "
+            f"{'Adapting' if plan.keeps else 'Learning'} {', '.join(plan.heads[0].classes)} "
             f"from {len(plan.examples)} pictures."
         )
         if plan.scarce_landmarks:
             say(f"Too few pictures, so counted as none: {', '.join(plan.scarce_landmarks)}.")
-        if recipe.epochs:
-            trained, held = train_whole(plan, recipe.epochs, recipe.seed, say)
-        else:
-            trained, held = train_heads(plan, export.load(start), recipe.seed)
-    metadata = export.save(trained, out)
-    rows = zip(held.category.numpy(), held.landmark.numpy(), held.cues.numpy(), strict=True)
-    answers = [answer(Outputs(*row, np.zeros(0, np.float32)), metadata, "") for row in rows]
-    return evaluate(held.examples, answers, metadata)
+        trained, held = _trained(plan, recipe, start, metadata, say)
+    export.save(trained, out)
+    answers = [answer(outputs, trained.metadata, "") for outputs in held.each()]
+    return evaluate(held.examples, answers, trained.metadata)
+
+
+def _trained(
+    plan: Plan,
+    recipe: Recipe,
+    start: ModelFile,
+    metadata: ModelMetadata,
+    say: Callable[[str], None],
+) -> tuple[export.Trained, HeldOut]:
+    if recipe.epochs:
+        teacher = ModelFile(recipe.teacher) if recipe.teacher else None
+        description = described(metadata.architecture)
+        return train_whole(plan, description, recipe.epochs, recipe.seed, teacher, say)
+    if recipe.clean:
+        trained, views = clean_start(plan, described(metadata.architecture), recipe.seed)
+    else:
+        trained = export.load(start)
+        ancestors = [*metadata.descends_from, f"model {start.id}"]
+        trained.metadata = replace(metadata, descends_from=ancestors)
+        views = Views(trained.trunk, plan.examples, recipe.seed)
+    return train_heads(plan, trained, views, recipe.seed)

@@ -123,3 +123,17 @@ def test_the_second_cameras_section_wins_in_either_order(file, order):
     path = file("\n".join(sections[::order]), section=None)
     assert read_values(path, "/categorizer_node_2") == {"rotation": 180, "threads": 2}
     assert read_values(path, "/categorizer_node")["rotation"] == 90
+
+
+def test_the_former_default_of_class_weights_is_read_as_empty_with_one_line(file, caplog):
+    path = file('class_weights: "urban=0.5, rural=2.5, car_park=3"\n    doubt: 0.1')
+    assert [read_parameters(path) for _ in range(2)] == [Parameters(doubt=0.1)] * 2
+    assert ["former default" in record.message for record in caplog.records] == [True]
+    assert "rural=2.5" not in tuned_yaml(read_parameters(path), path)
+    assert read_parameters(file("class_weights: rural=2.5")).class_weights == "rural=2.5"
+
+
+def test_a_shipped_models_name_is_no_path(file, tmp_path):
+    assert read_parameters(file("model: accurate")).model == "accurate"
+    assert read_parameters(file("model: ./accurate")).model == str(tmp_path / "accurate")
+    assert read_parameters(None, model="fast").model == "fast"

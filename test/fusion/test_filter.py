@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -7,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scene_categorizer.base.parameters import Fusion
-from scene_categorizer.base.types import Fix, MessageTime, Observation
+from scene_categorizer.base.types import Condition, Fix, MessageTime, Observation
 from scene_categorizer.fusion.filter import SceneFilter
 from scene_categorizer.fusion.gnss import MapAnswer
 
@@ -112,7 +113,12 @@ MOTIONS = {
     ],
 )
 def test_a_real_change_shows_in_time_and_stands(motion, rate, before, after, limit):
-    scenes = run(lambda t: view(before if t < 20 else after), 30, rate=rate, **MOTIONS[motion])
+    def camera(t):
+        """All of its doubt goes to the other of the two, which is the slowest case."""
+        shown, other = (before, after) if t < 20 else (after, before)
+        return view(shown, rival=other if other in NAMES else "urban")
+
+    scenes = run(camera, 30, rate=rate, **MOTIONS[motion])
     assert first(scenes, after, 20) <= limit
     assert categories(scenes, 20 + limit) == {after}
     assert scenes[29].valid == (after != "unknown")
@@ -179,12 +185,147 @@ def test_one_repeated_picture_is_frozen_only_while_moving():
         assert all(scene.usable for scene in run(camera, 30, **MOTIONS[still]).values())
 
 
-def test_a_red_light_counts_as_one_view():
-    def doubtful(_):
-        return view("urban", 0.6, rival="suburban")
+@pytest.mark.parametrize("motion", MOTIONS)
+@pytest.mark.parametrize("rival", ["suburban", "rural", "car_park"])
+@pytest.mark.parametrize("sure", [0.6, 0.8, 0.97])
+def test_a_steady_camera_gives_its_own_category_and_confidence(motion, rival, sure):
+    scene = run(lambda _: view("urban", sure, rival=rival), 60, rate=2, **MOTIONS[motion])[59]
+    assert scene.category == "urban"
+    assert scene.uncertain == (scene.confidence < Fusion().min_confidence) != scene.valid
+    if motion in ("no gps", "parked", "crawling", "jitter"):  # The others give hints.
+        assert scene.confidence == pytest.approx(sure)
 
-    assert run(doubtful, 60, speed=0.0)[59].confidence < 0.65
-    assert run(doubtful, 60, speed=10.0)[59].confidence > 0.9
+
+def test_a_doubtful_view_at_a_red_light_does_not_overturn_the_way_there_at_once():
+    def camera(t):
+        return view("urban") if t < 10 else view("suburban", 0.6, rival="urban")
+
+    scenes = run(camera, 60, speed=0.0)
+    assert categories(scenes) == {"urban"}
+    assert scenes[59].uncertain
+
+
+def test_a_moderate_unknown_score_does_not_win_against_categories_that_split_their_share():
+    def camera(t):
+        return replace(view(("motorway", "rural")[round(10 * t) % 3 == 0], 0.5), unknown_score=0.45)
+
+    assert categories(run(camera, 20), 3) == {"motorway"}
+
+
+def test_a_tunnel_is_valid_as_soon_as_the_frames_inside_it_say_so():
+    scenes = run(lambda t: view("motorway" if t < 10 else "tunnel", 0.97), 12)
+    assert (scenes[11].category, scenes[11].valid) == ("tunnel", True)
+
+
+def test_asking_about_the_past_or_the_future_changes_nothing():
+    scene_filter = SceneFilter(Fusion())
+    for t in range(50):
+        scene_filter.add_observation("", MessageTime(0, t / 10), view("urban"))
+    before = scene_filter.scene(5)
+    assert [scene_filter.scene(t).stale for t in (1, 500)] == [True, True]
+    scene_filter.situation(0)
+    assert scene_filter.scene(5) == before
+    assert before.valid
+
+
+def told(category, light, weather="clear", surface="paved"):
+    values = {"light": light, "weather": weather, "surface": surface}
+    return replace(view(category), conditions={n: Condition(v, 0.9) for n, v in values.items()})
+
+
+def values(scene):
+    return [value for value, _ in scene.conditions.values()]
+
+
+def test_conditions_are_smoothed():
+    def camera(t):
+        return told("urban", "day", "rain" if t >= 10 or round(10 * t) % 4 == 3 else "clear")
+
+    scenes = run(camera, 25)
+    assert {scene.conditions["weather"].value for t, scene in scenes.items() if t < 10} == {"clear"}
+    assert values(scenes[13]) == ["day", "rain", "paved"]
+    assert scenes[24].conditions["weather"].confidence == pytest.approx(0.9, abs=0.01)
+
+
+def test_light_and_weather_are_held_in_a_tunnel_and_empty_until_first_seen():
+    def camera(t):
+        inside = t < 5 or 10 <= t < 30
+        return (
+            told("tunnel", "night", surface="unpaved") if inside else told("rural", "day", "snow")
+        )
+
+    scenes = run(lambda t: camera(t) if t < 30 else BLACK, 32)
+    assert values(scenes[4]) == ["", "", "unpaved"]
+    assert values(scenes[29]) == ["day", "snow", "unpaved"]
+    assert values(scenes[31.9]) == ["", "", ""]
+
+
+def ahead(frames, **settings):
+    """The landmark after each camera, by name, has shown its own for three seconds."""
+    scene_filter = SceneFilter(Fusion(**settings))
+    for t in range(30):
+        for name, observation in frames.items():
+            scene_filter.add_observation(name, MessageTime(0, t / 10), observation)
+    return scene_filter.scene(3).landmark
+
+
+def test_only_the_first_camera_gives_landmarks_unless_others_are_named():
+    front, rear = view("urban"), view("urban", landmark="junction")
+    second = replace(rear, camera_number=2)
+    assert ahead({"/front": front, "/rear": rear}) == "none"
+    assert ahead({"/rear": second, "/front": front}) == ahead({"/rear": second}) == "none"
+    assert ahead({"/front": front, "/rear": second}, landmark_cameras="/front, rear") == "junction"
+
+
+def test_landmarks_follow_the_first_camera_to_another_topic():
+    scene_filter = SceneFilter(Fusion())
+    for t in range(40):
+        observation = view("urban", landmark="none" if t < 10 else "bridge")
+        scene_filter.add_observation(
+            "/old" if t < 10 else "/new", MessageTime(0, t / 10), observation
+        )
+    assert scene_filter.scene(4).landmark == "bridge"
+
+
+def on_a_road(observation, **known):
+    scene_filter = SceneFilter(Fusion())
+    situation = scene_filter.situation(0)._replace(**known)
+    scene_filter.situation = lambda _: situation
+    for t in range(200):
+        scene_filter.add_observation("", MessageTime(0, t / 10), observation)
+    return scene_filter.scene(20)
+
+
+@pytest.mark.parametrize(
+    ("sure", "zone", "well_matched", "category", "valid", "conflict"),
+    [
+        (0.97, "suburban", True, "urban", False, True),
+        (0.97, "suburban", False, "urban", True, False),
+        (0.55, "suburban", True, "suburban", False, False),
+        (0.65, "urban", True, "urban", True, False),
+    ],
+)
+def test_camera_and_map_together(sure, zone, well_matched, category, valid, conflict):
+    scene = on_a_road(view("urban", sure, rival="suburban"), zone=zone, well_matched=well_matched)
+    assert (scene.category, scene.valid, scene.map_conflict) == (category, valid, conflict)
+    assert scene.uncertain != valid
+    assert scene.confidence <= 0.5 or not conflict
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "mapped", "shown"),
+    [
+        ([0.3, 0.0, 0.7], (), "none"),
+        ([0.3, 0.0, 0.7], ("junction",), "junction"),
+        ([0.05, 0.0, 0.95], ("junction",), "none"),
+        ([0.4, 0.55, 0.05], ("junction",), "bridge"),
+    ],
+)
+def test_the_map_makes_a_landmark_likelier_and_suppresses_none(probabilities, mapped, shown):
+    names = ("junction", "bridge", "none")
+    observation = view("urban", landmark=names[np.argmax(probabilities)])
+    observation.landmark_names, observation.landmark_probabilities = names, probabilities
+    assert on_a_road(observation, mapped_landmarks=frozenset(mapped)).landmark == shown
 
 
 def test_speed_settles_a_doubtful_camera_and_a_jam_does_not_count_against_a_motorway():

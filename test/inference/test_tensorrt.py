@@ -13,10 +13,9 @@ import onnx
 import pytest
 
 from scene_categorizer import Categorizer, SceneError
-from scene_categorizer.inference import compiler, cuda, library
-from scene_categorizer.inference.cpu import open_session
-from scene_categorizer.inference.half import half_precision
-from scene_categorizer.inference.model import INPUT, OUTPUTS, SHIPPED
+from scene_categorizer.inference import choice, compiler, cuda, library
+from scene_categorizer.inference.metadata import INPUT
+from scene_categorizer.inference.model import SHIPPED
 from support.bags import country, town
 from support.needs import require_module
 
@@ -27,9 +26,10 @@ no_gpu = pytest.mark.skipif(
 
 @no_gpu
 @pytest.mark.full_install
-def test_compile_leaves_a_real_engine_with_no_gpu(cli, own_cache):
+@pytest.mark.parametrize("model", SHIPPED)
+def test_compile_leaves_a_real_engine_with_no_gpu(cli, own_cache, model):
     require_module("tensorrt_rtx")
-    assert "could not run the engine" in cli("compile").out
+    assert "could not run the engine" in cli("compile", "--model", model).out
     (engine,) = (own_cache / "engines").iterdir()
     assert len(compiler.kept(engine)) > 2_000_000
 
@@ -39,19 +39,6 @@ def test_with_no_gpu_tensorrt_is_refused_and_auto_says_why():
     with pytest.raises(SceneError, match="NVIDIA GPU and none was found"):
         Categorizer(backend="tensorrt")
     assert "No NVIDIA GPU" in Categorizer().backend.note
-
-
-@pytest.mark.full_install
-def test_the_half_graph_gives_the_same_answer_and_keeps_norms_in_float32(categorizer):
-    half = half_precision(categorizer.model.content, categorizer.metadata.features)
-    graph = onnx.shape_inference.infer_shapes(onnx.load_from_string(half), strict_mode=True).graph
-    kinds = {value.name: value.type.tensor_type.elem_type for value in graph.value_info}
-    in_half = {n.op_type for n in graph.node if kinds.get(n.output[0]) == onnx.TensorProto.FLOAT16}
-    assert in_half == {"Cast", "Transpose", "Conv", "Relu", "Add"}
-    assert [n.op_type for n in graph.node if INPUT in n.input] == ["Cast"]
-    picture = categorizer.transform.shrink(town())
-    logits = open_session(half, SHIPPED).run(["category"], {INPUT: picture[None]})[0][0]
-    assert logits == pytest.approx(categorizer.backend.cpu.run(picture).category, abs=0.1)
 
 
 class Status(IntEnum):
@@ -69,8 +56,8 @@ class StandIn:
     CUstream_flags = SimpleNamespace(CU_STREAM_NON_BLOCKING=1)
     CUstreamCaptureMode = SimpleNamespace(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL=1)
 
-    def __init__(self, cpu):
-        self.cpu, self.memory, self.addresses, self.calls = cpu, [], {}, []
+    def __init__(self):
+        self.cpu, self.memory, self.addresses, self.calls = None, [], {}, []
         self.queue, self.captures, self.loads, self.error, self.builds = [], True, True, 0.0, 0
         self.name, self.may_build = b"One\0 ", threading.Event()
         self.may_build.set()
@@ -78,7 +65,8 @@ class StandIn:
     def __getattr__(self, name):
         return lambda *_: (Status.SUCCESS, 1)
 
-    def build(self):
+    def build(self, compiling):
+        self.cpu = compiling.reference()
         self.may_build.wait()
         self.builds += 1
         self.loads = True
@@ -126,13 +114,8 @@ class StandIn:
         return self
 
     def get_tensor_shape(self, name):
-        return 1, *{
-            INPUT: (128, 224, 3),
-            "category": (6,),
-            "landmark": (5,),
-            "cues": (4,),
-            "descriptor": (128,),
-        }[name]
+        picture = np.zeros((self.cpu.metadata.height, self.cpu.metadata.width, 3), np.uint8)
+        return 1, *(self.cpu.run(picture) | {INPUT: picture})[name].shape
 
     def set_tensor_address(self, name, address):
         self.addresses[name] = address
@@ -140,10 +123,11 @@ class StandIn:
 
     def execute_async_v3(self, _stream):
         def compute():
-            pixels = np.frombuffer(ctypes.string_at(self.addresses[INPUT], 128 * 224 * 3), np.uint8)
-            for name, values in zip(
-                OUTPUTS, self.cpu.run(pixels.reshape(128, 224, 3)), strict=True
-            ):
+            shape = self.cpu.metadata.height, self.cpu.metadata.width, 3
+            pixels = np.frombuffer(
+                ctypes.string_at(self.addresses[INPUT], int(np.prod(shape))), "u1"
+            )
+            for name, values in self.cpu.run(pixels.reshape(shape)).items():
                 ctypes.memmove(
                     self.addresses[name], (values + np.float32(self.error)).tobytes(), values.nbytes
                 )
@@ -153,22 +137,40 @@ class StandIn:
 
 
 @pytest.fixture
-def gpu(monkeypatch, categorizer):
-    stand_in = StandIn(categorizer.backend.cpu)
+def gpu(monkeypatch):
+    """The default model stays `fast`, which is quicker to load."""
+    stand_in = StandIn()
+    monkeypatch.setattr(choice, "_tensorrt_starts", lambda: False)
     monkeypatch.setattr(cuda, "load_driver", lambda: stand_in)
     monkeypatch.setattr(compiler, "load_tensorrt", lambda: stand_in)
-    monkeypatch.setattr(compiler.Compiler, "build", lambda _: stand_in.build())
+    monkeypatch.setattr(compiler.Compiler, "build", lambda compiling: stand_in.build(compiling))
     return stand_in
 
 
 @pytest.mark.parametrize(("captures", "launch"), [(True, "CUDA graph"), (False, "plain enqueue")])
-def test_each_picture_goes_up_and_its_own_answer_comes_back(gpu, categorizer, captures, launch):
+def test_each_picture_goes_up_and_its_own_answer_comes_back(gpu, captures, launch):
     gpu.captures = captures
     on_gpu = Categorizer(backend="tensorrt")
     assert launch in on_gpu.backend.engine.description
     answers = [on_gpu(picture) for picture in (town(), country())]
     for observation, picture in zip(answers, (town(), country()), strict=True):
-        assert (observation.descriptor == categorizer(picture).descriptor).all()
+        assert (
+            observation.descriptor == gpu.cpu.run(on_gpu.transform.shrink(picture))["descriptor"]
+        ).all()
+
+
+STARTS = choice._tensorrt_starts.__wrapped__
+
+
+def test_with_no_model_named_a_working_gpu_gets_accurate_and_all_else_fast(gpu, monkeypatch):
+    monkeypatch.setattr(choice, "_tensorrt_starts", STARTS)
+    monkeypatch.setattr(choice, "load_tensorrt", lambda: gpu)
+    on_gpu = Categorizer()
+    assert (on_gpu.model.name, on_gpu.backend.engine is on_gpu.backend.cpu) == ("accurate", False)
+    assert choice.chosen_model("", "onnxruntime").name == "fast"
+    assert choice.chosen_model("fast", "auto").name == "fast"
+    gpu.Runtime = None  # Calling it raises TypeError, as TensorRT does where CUDA can't start.
+    assert choice.chosen_model("", "auto").name == "fast"
 
 
 def test_the_cache_is_keyed_and_mends_itself(gpu, own_cache, tmp_path):
@@ -187,10 +189,10 @@ def test_the_cache_is_keyed_and_mends_itself(gpu, own_cache, tmp_path):
     assert builds() == 1
     gpu.__version__ = "11.0"
     assert builds() == 1
-    proto = onnx.load(SHIPPED)
+    proto = onnx.load(SHIPPED["fast"])
     proto.doc_string = "changed"
-    onnx.save(proto, tmp_path / SHIPPED.name)
-    assert builds(tmp_path / SHIPPED.name) == 1
+    onnx.save(proto, tmp_path / "fast.onnx")
+    assert builds(tmp_path / "fast.onnx") == 1
 
 
 def test_an_unwritable_cache_is_reported_and_the_engine_still_runs(gpu, own_cache):

@@ -211,7 +211,7 @@ def test_tune_mends_sluggish_values_and_keeps_perfect_ones(cli, replayed, tmp_pa
         "starting values are kept"
         in cli("tune", trip(tmp_path, "d", "0,3.9,urban"), "--out", out, "--trials", 3).out
     )
-    assert read_parameters(out) == Parameters()
+    assert read_parameters(out) == Parameters(model="fast")
 
 
 def test_search_gives_one_hit_for_each_passage(cli, replayed, tmp_path):

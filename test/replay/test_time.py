@@ -62,7 +62,7 @@ def test_unlabelled_time_in_a_gap_is_not_scored(replayed, tmp_path):
     assert result(tmp_path)["accuracy"] == pytest.approx(1.5 / 4.5)
 
 
-@pytest.mark.parametrize("step", [-0.9, -3600, 10**8])
+@pytest.mark.parametrize("step", [-0.9, -10, -3600, 10**8])
 def test_a_bag_whose_clock_was_set_plays_in_the_order_of_the_file(replayed, tmp_path, step):
     later = [(name, a + step, b + step, c) for name, a, b, c in drive(16, country)[16:]]
     rows = replayed(write_bag(tmp_path / "trip", drive(8) + later))
@@ -70,6 +70,7 @@ def test_a_bag_whose_clock_was_set_plays_in_the_order_of_the_file(replayed, tmp_
     assert [float(row["time_s"]) for row in rows] == pytest.approx(np.arange(16) / 10, abs=1e-3)
     metres = [(float(row["latitude"]) - 49) * 111_195 for row in rows]
     assert metres == pytest.approx(range(16), abs=0.01)
+    assert {row["usable"] for row in rows} == {"1"}, "the step is not taken for a delay"
     assert "The recording's time steps" in " ".join(result(tmp_path)["notes"])
 
 

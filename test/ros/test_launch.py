@@ -104,3 +104,8 @@ def test_replay_plays_the_bag_through_the_same_nodes(launch, tmp_path):
     assert (player.cmd[:4], len(nodes)) == (["ros2", "bag", "play", str(tmp_path)], 2)
     with pytest.raises(FileNotFoundError, match="no bag at"):
         launch("replay.launch.py", bag=str(tmp_path / "absent"))
+
+
+@pytest.mark.parametrize(("given", "passed"), [("accurate", "accurate"), ("/a/../fast", "/fast")])
+def test_a_model_is_a_shipped_name_or_a_path(launch, given, passed):
+    assert launch("car.launch.py", model=given)[0].parameters[0]["model"] == passed

@@ -102,6 +102,9 @@ def test_the_nodes_and_replay_give_the_same_answers(rig, live, replayed, tmp_pat
         row = rows[round(live.seconds(state.last_observation), 3)]
         assert (state.category, state.landmark) == (row["category"], row["landmark"])
         assert state.confidence == pytest.approx(float(row["confidence"]), abs=0.02)
+        assert {c.name: c.value for c in state.conditions} == {
+            name: row[name] for name in ("light", "weather", "surface")
+        }
 
 
 def test_the_camera_may_stop_and_return_with_another_qos_type_size_and_encoding(rig, live):

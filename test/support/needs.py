@@ -8,6 +8,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"
+FORMAT_1 = ROOT / "test/fixtures/format1"
+"""The model that release 0.1.0 shipped, and what that release made of the demo drive."""
 
 
 def require(present, what):

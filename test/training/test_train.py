@@ -11,7 +11,7 @@ from scene_categorizer.replay.sampling import Sample, labelled_examples, spaced
 from scene_categorizer.sources.pictures import read_picture
 from support.bags import column, country, drive, read_csv, town, write_bag
 from support.cameras import compress
-from support.needs import require_module
+from support.needs import FORMAT_1, require_module
 
 OWN = ("coast", "forest", "mountain", "kitchen", "laundromat", "aquarium")
 torch_needed = pytest.mark.full_install
@@ -38,18 +38,66 @@ def folders(root, **scenes):
 
 
 @torch_needed
-def test_the_weights_go_back_into_torch_and_out_again(export, categorizer, tmp_path):
-    trained, picture = export.load(ModelFile()), categorizer.transform.shrink(town())
-    expected = categorizer.backend.cpu.run(picture)
-    for ours, theirs in zip(
-        trained.network(export.torch.from_numpy(picture[None])), expected, strict=True
-    ):
-        assert ours[0].detach().numpy() == pytest.approx(theirs, abs=1e-3)
+@pytest.mark.parametrize("model", ["fast", "accurate", FORMAT_1 / "model.onnx"])
+def test_the_weights_go_back_into_torch_and_out_again(export, tmp_path, model):
+    trained, categorizer = export.load(ModelFile(model)), Categorizer(model)
+    picture = categorizer.transform.shrink(town())
+    ours = trained.classifier(trained.trunk([picture]))
+    for name, theirs in categorizer.backend.cpu.run(picture).items():
+        assert ours[name][0].detach().numpy() == pytest.approx(theirs, abs=1e-3)
     export.save(trained, tmp_path / "again.onnx")
-    assert (
-        Categorizer(tmp_path / "again.onnx")(picture).probabilities
-        == categorizer(picture).probabilities
+    again = Categorizer(tmp_path / "again.onnx")
+    assert again(picture).probabilities == pytest.approx(
+        categorizer(picture).probabilities, abs=1e-3
     )
+    assert again.metadata == categorizer.metadata
+
+
+@torch_needed
+def test_a_model_of_the_first_format_can_be_adapted(export, cli, tmp_path):
+    added = folders(tmp_path / "data", upside_down=[country(index)[::-1] for index in range(10)])
+    cli("train", added, "--keep", "--model", FORMAT_1 / "model.onnx", "--out", tmp_path / "m.onnx")
+    adapted = Categorizer(tmp_path / "m.onnx")
+    assert [adapted(p).category for p in (country(12)[::-1], town())] == ["upside_down", "urban"]
+    assert adapted.metadata.descends_from == [f"model {ModelFile(FORMAT_1 / 'model.onnx').id}"]
+
+
+@torch_needed
+def test_a_clean_model_holds_nothing_of_the_shipped_one(export, cli, categorizer, tmp_path):
+    root = folders(tmp_path / "data", pit=map(town, range(6)), yard=map(country, range(6)))
+    cli("train", root, "--clean", "--keep", "--out", tmp_path / "m.onnx", fails="drop --keep")
+    cli("train", root, "--clean", "--out", tmp_path / "m.onnx")
+    clean = Categorizer(tmp_path / "m.onnx")
+    assert [clean(picture).category for picture in (town(3), country(3))] == ["pit", "yard"]
+    assert (clean.metadata.clean, clean.metadata.conditions) == (True, [])
+    assert clean.metadata.descends_from == ["timm/mobilenetv4_conv_small.e2400_r224_in1k"]
+
+    def learnt(model):
+        proto = export.onnx.load(model.path)
+        weights = {w.raw_data for w in proto.graph.initializer if len(w.raw_data) > 4000}
+        return weights | {entry.value for entry in proto.metadata_props}
+
+    assert not learnt(clean.model) & learnt(categorizer.model)
+    cli("explain", root / "pit/0.jpg", "--model", clean.model.path, "--out", tmp_path / "why.html")
+
+
+@torch_needed
+def test_a_condition_of_ones_own_is_learnt_beside_the_shipped_ones(
+    export, cli, categorizer, tmp_path
+):
+    scenes = {"upright": lambda index: town(index), "Upside Down": lambda index: town(index)[::-1]}
+    root = folders(tmp_path, **{name: map(scene, range(8)) for name, scene in scenes.items()})
+    rows = [f"{name}/{index}.jpg,,{name}" for name in scenes for index in range(8)]
+    (root / "labels.csv").write_text("\n".join(["file,category,Location", *rows]))
+    command = ("train", root / "labels.csv", "--out", tmp_path / "m.onnx", "--conditions")
+    cli(*command, "lens", fails=r"0 value\(s\) in a column 'lens'")
+    cli(*command, "speed", fails="'speed' can't name a condition")
+    assert "location" in cli(*command, "location").out
+    trained = Categorizer(tmp_path / "m.onnx")
+    told = [trained(scene(9)).conditions for scene in scenes.values()]
+    assert [each.pop("location").value for each in told] == ["upright", "upside_down"]
+    assert told[0]["light"] == pytest.approx(categorizer(town(9)).conditions["light"], abs=1e-3)
+    assert trained(town(9)).category == "urban"
 
 
 @torch_needed
@@ -119,7 +167,8 @@ def test_wrong_data_is_named(export, cli, tmp_path):
 @torch_needed
 def test_whole_training_resumes_to_the_same_model(export, tmp_path):
     from scene_categorizer.base.parameters import Parameters
-    from scene_categorizer.training.train import Recipe, train
+    from scene_categorizer.training.plan import Recipe
+    from scene_categorizer.training.train import train
 
     def interrupt(line):
         if line.startswith("Epoch 1"):

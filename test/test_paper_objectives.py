@@ -9,7 +9,7 @@ pytestmark = pytest.mark.full_install
 
 @pytest.fixture
 def losses():
-    module = require_module("scene_categorizer.training.objectives")
+    module = require_module("benchmarks.objectives")
     module.torch.manual_seed(0)
     return module
 

@@ -1,31 +1,34 @@
-"""The terms of a VAE's loss, and the VAE paper's eight objectives over them."""
+"""The VAE paper's own encoder, and the eight objectives that it compares."""
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from scene_categorizer.training.vae import dip_penalty, divergence, sample
+
+PAPER_WIDTHS = (32, 64, 128, 256, 512)
 _PIXEL_VARIANCE = 0.02
 
 
-def sample(mean: Tensor, log_variance: Tensor) -> Tensor:
-    """A draw from the posterior that gradients pass through."""
-    return mean + torch.randn_like(mean) * (log_variance / 2).exp()
+class PaperEncoder(nn.Module):
+    """Five strided blocks from a square picture of values from 0 to 1 to a posterior."""
 
+    def __init__(self, side: int, latent: int) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        for before, after in pairwise((3, *PAPER_WIDTHS)):
+            layers += [nn.Conv2d(before, after, 3, 2, 1), nn.BatchNorm2d(after), nn.LeakyReLU()]
+        self.shrink = nn.Sequential(*layers, nn.Flatten())
+        self.mean = nn.Linear(PAPER_WIDTHS[-1] * (side // 32) ** 2, latent)
+        self.log_variance = nn.Linear(self.mean.in_features, latent)
 
-def divergence(mean: Tensor, log_variance: Tensor) -> Tensor:
-    """The posterior's KL divergence from the standard normal prior, for each picture."""
-    return (mean.square() + log_variance.exp() - 1 - log_variance).sum(1) / 2
-
-
-def dip_penalty(mean: Tensor, log_variance: Tensor, diagonal: float, off_diagonal: float) -> Tensor:
-    """DIP-VAE-II: how far the covariance of the latent over the batch is from the identity."""
-    covariance = mean.T.cov(correction=0) + log_variance.exp().mean(0).diag()
-    variances = covariance.diagonal()
-    across = covariance.square().sum() - variances.square().sum()
-    return off_diagonal * across + diagonal * (variances - 1).square().sum()
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.shrink(pictures)
+        return self.mean(features).float(), self.log_variance(features).float().clamp(-10, 4)
 
 
 def discrepancy(one: Tensor, other: Tensor) -> Tensor:
