@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
 project(scene_categorizer)
 
+option(MESSAGES_ONLY "Build the messages alone, for a computer that only subscribes" OFF)
+
 foreach(dependency ament_cmake ament_cmake_python rosidl_default_generators builtin_interfaces std_msgs)
   find_package(${dependency} REQUIRED)
 endforeach()
@@ -20,7 +22,7 @@ foreach(target ${imported})
 endforeach()
 
 rosidl_generate_interfaces(${PROJECT_NAME} msg/Condition.msg msg/Observation.msg msg/Scene.msg
-  DEPENDENCIES builtin_interfaces std_msgs)
+  msg/SceneEvent.msg DEPENDENCIES builtin_interfaces std_msgs)
 
 # NumPy's headers may lie in a virtual environment inside this folder, which CMake won't export.
 if(TARGET ${PROJECT_NAME}__rosidl_generator_py)
@@ -28,6 +30,12 @@ if(TARGET ${PROJECT_NAME}__rosidl_generator_py)
   list(FILTER listed EXCLUDE REGEX "/numpy/|NOTFOUND")
   set_target_properties(${PROJECT_NAME}__rosidl_generator_py
     PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${listed}")
+endif()
+
+ament_export_dependencies(rosidl_default_runtime)
+if(MESSAGES_ONLY)
+  ament_package()
+  return()
 endif()
 
 # The generator owns the Python package, so our modules are installed into it.
@@ -52,5 +60,4 @@ foreach(NODE categorizer_node fusion_node)
 endforeach()
 
 install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
-ament_export_dependencies(rosidl_default_runtime)
 ament_package()

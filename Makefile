@@ -5,17 +5,21 @@ DATA ?= ../shared/data
 DEV := $(CURDIR)/.venv-dev
 UV := .venv-demo/bin/uv
 ROOT := $(filter 0,$(shell id -u))
-ENTER := . $(DEV)/bin/activate && export AMENT_PREFIX_PATH=$(DEV)
+KILTED := $(CURDIR)/.venv-kilted
+enter = . $(1)/bin/activate && export AMENT_PREFIX_PATH=$(1)
+ENTER := $(call enter,$(DEV))
 # ROS and Dask run in a network namespace that has only loopback.
-LOOPBACK := $(ENTER) && . install/setup.bash && export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST && \
+ISOLATED := export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST && \
 	unshare $(if $(ROOT),-n,-rn) sh -c 'ip link set lo up && exec "$$@"' sh
+LOOPBACK := $(ENTER) && . install/setup.bash && $(ISOLATED)
 TRAIN := $(ENTER) && scene-categorizer train $(DATA)/stills $(DATA)/stills_world out/extra \
 	--landmarks pedestrian_crossing,junction,overpass,bridge --conditions light,weather,surface
 APT := $(if $(ROOT),,sudo) apt-get
 SYSTEM := chromium cmake g++ iproute2 libssl-dev libyaml-dev python3-cv-bridge python3-dev \
 	python3-sensor-msgs util-linux
 
-.PHONY: demo test test-humble installs lint nodes system benchmark model model-accurate model-fast generated
+.PHONY: demo test test-humble test-kilted installs lint nodes system benchmark generated \
+	model model-accurate model-fast
 
 demo: .venv-demo/ready
 	.venv-demo/bin/scene-categorizer demo --out out/demo
@@ -33,6 +37,15 @@ test-humble: $(UV)
 	cd .venv-humble && bin/scene-categorizer demo --out demo && \
 		bin/scene-categorizer replay demo/synthetic_drive.mcap --out demo --mcap
 	.venv-humble/bin/pytest -m "not loopback and not full_install"
+
+# The live tests on Kilted, with messages that check their fields' types as Humble's always do.
+test-kilted: system $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) $(KILTED)
+	$(UV) pip install --quiet --python $(KILTED) -r requirements-kilted.txt --editable ".[map]" onnx
+	$(call enter,$(KILTED)) && colcon --log-base $(KILTED)/log build --paths . \
+		--build-base $(KILTED)/build --install-base $(KILTED)/install --event-handlers console_direct-
+	$(call enter,$(KILTED)) && . $(KILTED)/install/setup.bash && export ROS_PYTHON_CHECK_FIELDS=1 && \
+		$(ISOLATED) pytest -m loopback test/ros
 
 installs: $(UV)
 	$(PYTHON) scripts/resolve_installs.py $(CURDIR)/$(UV)

@@ -98,6 +98,12 @@ def publish(page, name, header, rows):
     path.write_text(text)
 
 
+def publish_columns(page, name, corner, columns):
+    """`publish` for columns by title, each a mapping from the rows' names to its cells."""
+    names = next(iter(columns.values()))
+    publish(page, name, (corner, *columns), [(n, *(c[n] for c in columns.values())) for n in names])
+
+
 def timed(*command, **environment):
     """A whole command's seconds, and its peak memory in MB."""
     # Through a small parent, as a child's peak memory starts at that of the process that forks it.

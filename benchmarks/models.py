@@ -59,13 +59,6 @@ def spoilt_figures(categorizer, examples):
     }
 
 
-def publish(name, corner, columns):
-    rows = [
-        (key, *(column[key] for column in columns.values())) for key in next(iter(columns.values()))
-    ]
-    common.publish("model-card.md", name, (corner, *columns), rows)
-
-
 def main():
     given = common.arguments(__doc__, split="test")
     sets = {
@@ -85,11 +78,29 @@ def main():
             ("first set", "world set", "both"), (*sets.values(), both), strict=True
         )
     }
-    publish("pictures", "", {name: picture_figures(each) for name, each in measured.items()})
-    publish("classes", "F1", {name: class_figures(measured[f"{name}, both"]) for name in models})
-    publish("spoilt", "spoilt by", {name: spoilt_figures(m, both) for name, m in models.items()})
-    publish(
-        "drives", "", {name: drive_figures(given.data, m.model.name) for name, m in models.items()}
+    common.publish_columns(
+        "model-card.md",
+        "pictures",
+        "",
+        {name: picture_figures(each) for name, each in measured.items()},
+    )
+    common.publish_columns(
+        "model-card.md",
+        "classes",
+        "F1",
+        {name: class_figures(measured[f"{name}, both"]) for name in models},
+    )
+    common.publish_columns(
+        "model-card.md",
+        "spoilt",
+        "spoilt by",
+        {name: spoilt_figures(m, both) for name, m in models.items()},
+    )
+    common.publish_columns(
+        "model-card.md",
+        "drives",
+        "",
+        {name: drive_figures(given.data, m.model.name) for name, m in models.items()},
     )
 
 

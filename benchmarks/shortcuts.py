@@ -1,92 +1,51 @@
-"""Whether cheaper arithmetic or sampling costs accuracy, on the val split."""
-
-import tempfile
-from pathlib import Path
+"""Whether 8-bit arithmetic or our sampling costs accuracy, on the val splits."""
 
 import cv2
 import numpy as np
-import onnx
-from onnxruntime import quantization
 
 from benchmarks import common
 from scene_categorizer import Categorizer
+from scene_categorizer.base.defaults import SHIPPED_MODELS
+from scene_categorizer.inference.cpu import CpuEngine
+from scene_categorizer.inference.graphs import float_graph
 from scene_categorizer.perception.resize import ResizeTransform
+from scene_categorizer.sources.dataset import read_dataset
 
 
-def int8(categorizer, pictures, path):
-    """Static INT8 on the convolutions, per channel."""
-    proto = onnx.load_from_string(categorizer.model.content)
-    weights = {weight.name: weight for weight in proto.graph.initializer}
-    for node in [n for n in proto.graph.node if n.op_type == "Cast" and n.input[0] in weights]:
-        weight = weights[node.input[0]]
-        weight.CopyFrom(
-            onnx.numpy_helper.from_array(
-                onnx.numpy_helper.to_array(weight).astype("f"), node.output[0]
-            )
-        )
-        proto.graph.node.remove(node)
-    feed = iter({"picture": picture[None]} for picture in pictures)
-    reader = type("Reader", (), {"get_next": lambda _: next(feed, None)})()
-    quantization.quantize_static(
-        proto,
-        path,
-        reader,
-        op_types_to_quantize=["Conv", "Add", "Relu"],
-        per_channel=True,
-        activation_type=quantization.QuantType.QUInt8,
-        nodes_to_exclude=[n.name for n in proto.graph.node if not n.name.startswith("/trunk/")],
-    )
-    return Categorizer(path, "onnxruntime")
-
-
-def main():
-    data = common.arguments(__doc__).data
-    shipped, roads = (
-        Categorizer(backend="onnxruntime"),
-        [e for e in common.examples(data, "val") if e.category != "unknown"],
-    )
+def column(name, roads):
+    shipped, exact = (Categorizer(name, "onnxruntime") for _ in range(2))
+    graph = float_graph(exact.model.content).SerializeToString()
+    exact.backend.engine = CpuEngine(exact.model, graph=graph)
     pictures, large = (
-        common.load(roads, shipped.transform),
-        common.load(roads, ResizeTransform(384, 216)),
+        common.load(roads, t) for t in (shipped.transform, ResizeTransform(384, 216))
     )
-    with tempfile.TemporaryDirectory() as scratch:
-        narrow = int8(
-            shipped,
-            common.load(common.examples(data, "train")[::40], shipped.transform),
-            Path(scratch) / "int8.onnx",
-        )
     grain = np.random.default_rng(0).normal(0, 12, (1080, 1920, 3)).astype(np.int16)
+    size = pictures.shape[2:0:-1]
 
     def full_size(picture):
         return cv2.add(cv2.resize(picture, (1920, 1080)), grain, dtype=cv2.CV_8U)
 
     cases = {
-        "As shipped": (shipped, pictures),
-        "Static INT8": (narrow, pictures),
-        "Enlarged to 1080p with grain, then our sampling": (shipped, map(full_size, large)),
+        "As shipped, in INT8": map(shipped, pictures),
+        "The float32 graph, from which TensorRT's is made": map(exact, pictures),
+        "Enlarged to 1080p with grain, then our sampling": map(shipped, map(full_size, large)),
         "The same, with an area resize": (
-            shipped,
-            (cv2.resize(full_size(p), (224, 128), interpolation=cv2.INTER_AREA) for p in large),
-        ),
-        "Reduced to 128x128, like the web photographs": (
-            shipped,
-            common.load(roads, ResizeTransform(128, 128)),
+            shipped(cv2.resize(full_size(p), size, interpolation=cv2.INTER_AREA)) for p in large
         ),
     }
-    times, rows = common.interleaved([shipped, narrow], pictures[:50]), []
-    for (name, (judge, shown)), taken in zip(
-        cases.items(), [*times, None, None, None], strict=True
-    ):
-        given = np.array([judge(picture).category for picture in shown])
-        rows.append(
-            (
-                name,
-                f"{np.mean(given == [e.category for e in roads]):.1%}",
-                f"{np.mean(np.isin(given, ('unknown', ''))):.1%}",
-                f"{taken:.2f}" if taken else "-",
-            )
-        )
-    common.publish("performance.md", "int8", ("variant", "accuracy", "refused", "ms"), rows)
+    labels = np.array([example.category for example in roads])
+    return {
+        case: f"{np.mean([a.category for a in answers] == labels):.1%}"
+        for case, answers in cases.items()
+    }
+
+
+def main():
+    data = common.arguments(__doc__).data
+    listed = [example for name in common.STILLS for example in read_dataset(data / name)]
+    roads = [e for e in listed if e.split == "val" and e.category not in ("", "unknown")]
+    columns = {f"`{name}`": column(name, roads) for name in SHIPPED_MODELS}
+    common.publish_columns("performance.md", "int8", "accuracy", columns)
 
 
 if __name__ == "__main__":

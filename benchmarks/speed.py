@@ -10,55 +10,59 @@ import torch
 
 from benchmarks import baselines, common, live
 from scene_categorizer import Categorizer
+from scene_categorizer.base.defaults import SHIPPED_MODELS
 from scene_categorizer.perception.decode import decode
 from scene_categorizer.perception.depth import BitDepth
 from scene_categorizer.training.export import load
+from scene_categorizer.training.trunks import TRUNKS
 from support import bags
 from support.cameras import encode
 
 
 def frames(pictures):
-    categorizer = Categorizer(backend="onnxruntime")
+    models = {name: Categorizer(name, "onnxruntime") for name in SHIPPED_MODELS}
     rivals = {
-        "The VAE paper's stack: Pillow, eager torch": (baselines.paper_stack(), "3x"),
-        "ResNet-18 at 224x224: OpenCV, ONNX Runtime": (
-            baselines.in_onnxruntime(timm.create_model("resnet18"), 224, True),
-            "10x",
+        "The VAE paper's stack: Pillow, eager torch": baselines.paper_stack(),
+        "ResNet-18 at 224x224: OpenCV, ONNX Runtime": baselines.in_onnxruntime(
+            timm.create_model("resnet18"), 224, True
         ),
-        "The paper's encoder: OpenCV, ONNX Runtime": (
-            baselines.in_onnxruntime(baselines.PaperNetwork(), 128),
-            "1x",
+        "The paper's encoder: OpenCV, ONNX Runtime": baselines.in_onnxruntime(
+            baselines.PaperNetwork(), 128
         ),
     }
-    ours, *theirs = common.interleaved(
-        [categorizer, *(judge for judge, _ in rivals.values())], pictures, 20
-    )
+    times = common.interleaved([*models.values(), *rivals.values()], pictures, 20)
+    ours, theirs = times[: len(models)], times[len(models) :]
     rows = [
-        (name, f"{ms:.2f}", f"{ours:.2f}", f"{ms / ours:.1f}x", target)
-        for (name, (_, target)), ms in zip(rivals.items(), theirs, strict=True)
+        (name, f"{ms:.2f}", *(f"{ms / own:.2f}x" for own in ours))
+        for name, ms in zip(rivals, theirs, strict=True)
     ]
-    rows.append(("On a GPU: our network in eager torch", *on_gpu(pictures), "5x, 0.3 ms"))
-    common.publish(
-        "performance.md", "frames", ("baseline", "its ms", "our ms", "ratio", "target"), rows
+    rows.append(
+        (
+            "On a GPU: the same network in eager torch",
+            "-",
+            *(on_gpu(name, pictures) for name in models),
+        )
     )
+    header = (f"`{name}`, {ms:.2f} ms" for name, ms in zip(models, ours, strict=True))
+    common.publish("performance.md", "frames", ("baseline", "its ms", *header), rows)
 
 
-def on_gpu(pictures):
+def on_gpu(name, pictures):
+    """The baseline has the trunk's published weights, which cost the same time as ours."""
     if not torch.cuda.is_available():
-        return "not measured", "not measured", "-"
-    categorizer = Categorizer(backend="tensorrt")
-    network = load(categorizer.model).network.cuda()
+        return "not measured"
+    categorizer = Categorizer(name, "tensorrt")
+    network = (
+        torch.nn.Sequential(TRUNKS[name].build(), load(categorizer.model).classifier).eval().cuda()
+    )
 
     @torch.inference_mode()
     def eager(small):
-        return [output.cpu() for output in network(torch.from_numpy(small[None]).cuda())]
+        return [output.cpu() for output in network(torch.from_numpy(small[None]).cuda()).values()]
 
-    theirs, ours = common.interleaved(
-        [eager, categorizer.backend.engine.run],
-        list(map(categorizer.transform.shrink, pictures)),
-        100,
-    )
-    return f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.1f}x"
+    small = list(map(categorizer.transform.shrink, pictures))
+    theirs, ours = common.interleaved([eager, categorizer.backend.engine.run], small, 100)
+    return f"{theirs / ours:.1f}x"
 
 
 def encodings(pictures):

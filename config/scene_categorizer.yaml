@@ -24,7 +24,7 @@
     crop_left: 0.0
     # Share cut from its right. [0 to 0.8]
     crop_right: 0.0
-    # The camera: Image or CompressedImage.
+    # The camera: raw, compressed or video messages.
     image_topic: "/camera/image_raw"
     # The subscription's reliability; auto matches the publisher. [auto, reliable, best_effort]
     image_qos: "auto"
@@ -94,9 +94,11 @@
     held_conditions: "light, weather"
     # Classes in which the sky can't be seen.
     enclosed_classes: "tunnel"
-    # NavSatFix; empty is none.
+    # NavSatFix, GPSFix or NavPVT; empty is none.
     gps_topic: "/gps/fix"
-    # Odometry, TwistStamped, TwistWithCovarianceStamped or Twist; empty is none.
+    # Odometry, a twist message or VelocityReport; empty is none.
     speed_topic: ""
     # How often an unchanged state is sent. [2 to 100 Hz]
     publish_rate_hz: 10.0
+    # Each `rules.NAME` is a rule, whose value is sent on `scene/rules/NAME`; empty is none.
+    # rules.in_tunnel: "category=tunnel"

@@ -18,11 +18,12 @@ PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES
 USER_MISTAKE = 2
 SHIPPED_MODELS = ("fast", "accurate")
 ARGUMENTS = {
-    "image_topic": ("/camera/image_raw", "Image or CompressedImage; several, comma-separated"),
-    "gps_topic": ("/gps/fix", "NavSatFix"),
-    "speed_topic": ("", "Odometry or a twist message"),
+    "image_topic": ("/camera/image_raw", "Raw, compressed or video; several, comma-separated"),
+    "gps_topic": ("/gps/fix", "NavSatFix, GPSFix or NavPVT"),
+    "speed_topic": ("", "Odometry, a twist message or VelocityReport"),
     "params_file": ("", "A parameter file; arguments given here override it"),
     "model": ("", "fast, accurate or a model file; by default accurate where TensorRT runs"),
+    "map_file": ("", "A map from `scene-categorizer map`, or GeoJSON zones"),
     "backend": ("auto", "auto, tensorrt or onnxruntime"),
     "namespace": ("", "The namespace of the nodes and of their scene/ topics"),
     "use_sim_time": ("false", "Follow /clock"),
@@ -49,7 +50,7 @@ def stop_respawning_after_a_mistake(event, _context):
 def nodes(context):
     """Runs before the defaults are declared, so only what the user gave overrides params_file."""
     given = {name: LaunchConfiguration(name, default="").perform(context) for name in ARGUMENTS}
-    for name in ("params_file", "model"):
+    for name in ("params_file", "model", "map_file"):
         if given[name] and not (name == "model" and given[name] in SHIPPED_MODELS):
             given[name] = os.path.abspath(os.path.expanduser(given[name]))
 
@@ -87,7 +88,11 @@ def nodes(context):
             )
         )
     fusion = node(
-        "fusion_node", "fusion_node", gps_topic=given["gps_topic"], speed_topic=given["speed_topic"]
+        "fusion_node",
+        "fusion_node",
+        gps_topic=given["gps_topic"],
+        speed_topic=given["speed_topic"],
+        map_file=given["map_file"],
     )
     return [*cameras, fusion]
 

@@ -38,3 +38,5 @@ string[] landmark_names
 float32[] landmark_probabilities
 # 1 for categorizer_node, 2 for categorizer_node_2, and so on.
 uint8 camera_number 1
+# Every value of the model's conditions, as "light=day", by which rules are checked.
+string[] condition_values

@@ -46,3 +46,17 @@ bool map_conflict
 # The map's next change of category along this road and the metres to it, or empty and NaN.
 string next_category
 float32 next_distance
+
+# The names that the shipped models use. A model of your own may have others.
+string CATEGORY_URBAN="urban"
+string CATEGORY_SUBURBAN="suburban"
+string CATEGORY_RURAL="rural"
+string CATEGORY_MOTORWAY="motorway"
+string CATEGORY_TUNNEL="tunnel"
+string CATEGORY_CAR_PARK="car_park"
+string CATEGORY_UNKNOWN="unknown"
+string LANDMARK_PEDESTRIAN_CROSSING="pedestrian_crossing"
+string LANDMARK_JUNCTION="junction"
+string LANDMARK_OVERPASS="overpass"
+string LANDMARK_BRIDGE="bridge"
+string LANDMARK_NONE="none"

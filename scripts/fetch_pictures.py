@@ -5,22 +5,14 @@ import csv
 import io
 import subprocess
 import tempfile
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 
-import av
 from PIL import Image, ImageOps
 
 from scene_categorizer.base.spreadsheet import write_csv
 
 LIST = Path(__file__).parents[1] / "docs/extra-pictures.csv"
-
-
-def picture(content, frame):
-    if not frame:
-        return ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert("RGB")
-    with av.open(io.BytesIO(content)) as video:
-        return next(islice(video.decode(video=0), int(frame), None)).to_image()
 
 
 def main():
@@ -39,8 +31,8 @@ def main():
             subprocess.run([*git, "init", "--quiet", "--bare"], check=True)
             subprocess.run([*git, "fetch", "--quiet", "--depth=1", remote, commit], check=True)
             for row in rows:
-                path, _, frame = row["path"].partition("#frame=")
-                small = picture(subprocess.check_output([*git, "show", f"{commit}:{path}"]), frame)
+                content = subprocess.check_output([*git, "show", f"{commit}:{row['path']}"])
+                small = ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert("RGB")
                 small.thumbnail((384, 384), Image.Resampling.BOX)
                 small.save(given.out / f"{len(labels)}.jpg", quality=92)
                 labels.append(

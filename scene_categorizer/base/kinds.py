@@ -60,6 +60,7 @@ HITS_PAGE = _page("a page from `search`", rb"<figcaption>The picture</figcaption
 DEMO_BAG = _starting("the demo's drive", _MCAP + rb"/camera/image_raw/compressed")
 DEMO_LABELS = _starting("the demo's labels", rb"start_s,end_s,category\n0\.0,")
 SCENES = _starting("a table from `replay`", rb"time_s,raw_category,category,confidence,")
+EVENTS = _starting("the events from `replay`", rb"field,value,start_s,end_s,")
 SCENES_BAG = _starting("a bag from `replay --mcap`", _MCAP + rb"/scene/state")
 SEGMENTS = _starting(
     "the segments from `replay`",

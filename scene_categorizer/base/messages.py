@@ -10,6 +10,9 @@ from scene_categorizer.base.types import Condition, Observation, Scene
 PACKAGE = "scene_categorizer"
 OBSERVATION_TOPIC = "scene/observation"
 STATE_TOPIC = "scene/state"
+EVENTS_TOPIC = "scene/events"
+RULES_TOPIC = "scene/rules"
+MARKER_TOPIC = "scene/marker"
 Fields = dict[str, Any]
 
 
@@ -27,6 +30,7 @@ def header_fields(seconds: float, frame_id: str = "") -> Fields:
 def observation_fields(observation: Observation) -> Fields:
     """An Observation, but for its header and camera."""
     return _fields(observation) | {
+        "condition_values": list(observation.condition_values),
         "landmark_names": list(observation.landmark_names),
         "landmark_probabilities": np.array(observation.landmark_probabilities, np.float32),
     }
@@ -35,7 +39,9 @@ def observation_fields(observation: Observation) -> Fields:
 def to_observation(message: Any) -> Observation:
     """The inverse of `observation_fields`, for a received message."""
     fields = {name: getattr(message, name) for name in Observation.__dataclass_fields__}
-    fields |= {name: tuple(fields[name]) for name in ("class_names", "landmark_names")}
+    fields |= {
+        name: tuple(fields[name]) for name in ("class_names", "landmark_names", "condition_values")
+    }
     fields |= {name: list(fields[name]) for name in ("probabilities", "landmark_probabilities")}
     fields["conditions"] = {c.name: Condition(c.value, c.confidence) for c in message.conditions}
     return Observation(**fields)

@@ -1,6 +1,6 @@
 """Names as people type them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from scene_categorizer.base.errors import SceneError, nearest
 
@@ -28,7 +28,19 @@ def known_class(name: str, known: Iterable[str], where: str) -> str:
     return name
 
 
-def slips(typed: str, meant: str) -> int:
+def value_pairs(conditions: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
+    """Every value of these conditions, as `light=day`."""
+    return tuple(f"{name}={value}" for name, values in conditions.items() for value in values)
+
+
+def near_miss(name: str, known: Iterable[str]) -> bool:
+    """Whether `name` is more likely a slip for a known name than a word of its own, like `mode`."""
+    near = nearest(name, known, cutoff=0.8)
+    allowed = 0 if len(name) < 5 else 1 if len(name) < 12 else 2
+    return near is not None and _slips(name.lower(), near) <= allowed
+
+
+def _slips(typed: str, meant: str) -> int:
     """Letters added, dropped, changed or swapped with a neighbour."""
     rows = [list(range(len(meant) + 1))]
     for i, letter in enumerate(typed, 1):

@@ -10,23 +10,28 @@ from typing import Any
 
 from scene_categorizer.base.defaults import SHIPPED_MODELS
 from scene_categorizer.base.errors import SceneError, nearest
-from scene_categorizer.base.names import slips
-from scene_categorizer.base.parameters import NODES, Parameters, checked, misspelt
+from scene_categorizer.base.names import near_miss
+from scene_categorizer.base.parameters import (
+    NODES,
+    RULE_PREFIX,
+    Parameters,
+    checked,
+    field_of,
+    misspelt,
+)
 from scene_categorizer.base.yaml_file import dump_tree, load_tree
 
 _KEY = "ros__parameters"
-_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
+ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 _FORMER_CLASS_WEIGHTS = "urban=0.5, rural=2.5, car_park=3"
 """The default of release 0.1.0, which every file copied from it holds. It overrules the camera."""
 
 
 def check_name(name: str, where: str, shared: bool) -> None:
     """Refuse a name that is not ours. Among other nodes' names, refuse only a near miss."""
-    if name in Parameters.model_fields or name.startswith(_ROS_OWN):
+    if field_of(name) in Parameters.model_fields or name.startswith(ROS_OWN):
         return
-    near = nearest(name, Parameters.model_fields, cutoff=0.8)
-    allowed = 0 if len(name) < 5 else 1 if len(name) < 12 else 2  # `mode` is a word of its own.
-    if not shared or (near and slips(name.lower(), near) <= allowed):
+    if not shared or near_miss(name, Parameters.model_fields):
         raise misspelt(name, where)
 
 
@@ -46,11 +51,12 @@ def read_values(path: Path, node: str | None = None, required: bool = True) -> d
             if near := nearest(name, NODES, cutoff=0.88):
                 raise SceneError(f"{path} has a section {name!r}; did you mean {near!r}?")
             continue
-        for key, value in values.items():
-            check_name(str(key), str(path), shared="*" in name)
-            if key not in Parameters.model_fields:
+        for key, value in _with_rules_spelt_out(values).items():
+            check_name(key, str(path), shared="*" in name)
+            # Under a wildcard, a plain `rules` is some other node's.
+            if field_of(key) not in Parameters.model_fields or (key == "rules" and "*" in name):
                 continue
-            if kind and key not in NODES[kind].model_fields:
+            if kind and field_of(key) not in NODES[kind].model_fields:
                 raise SceneError(
                     f"{path} sets {key} for {kind}; move it to the other node's section."
                 )
@@ -99,6 +105,15 @@ def with_changes(path: Path, changes: dict[str, object]) -> str:
         if own := {key: value for key, value in left.items() if key in group.model_fields}:
             tree.setdefault(f"/**/{node}", {}).setdefault(_KEY, {}).update(own)
     return dump_tree(tree)
+
+
+def _with_rules_spelt_out(values: dict[Any, Any]) -> dict[str, Any]:
+    """ROS reads a nested `rules: {a: ...}` as `rules.a`."""
+    spelt = {str(key): value for key, value in values.items()}
+    if isinstance(spelt.get("rules"), dict):
+        rules = spelt.pop("rules")
+        return spelt | {f"{RULE_PREFIX}{name}": text for name, text in rules.items()}
+    return spelt
 
 
 def _updated(values: dict[str, object], path: Path) -> dict[str, object]:

@@ -42,11 +42,13 @@ def as_yaml(parameters: Parameters) -> str:
     for node, group in NODES.items():
         lines += [f"/**/{node}:", "  ros__parameters:"]
         for name, field in group.model_fields.items():
-            if name != "params_file":
+            if name not in ("params_file", "rules"):
                 declared = Declared.of(field)
                 limits = f" [{declared.limits}]" if declared.limits else ""
                 value = json.dumps(getattr(parameters, name), ensure_ascii=False)
                 lines += [f"    # {declared.says}{limits}", f"    {name}: {value}"]
+    lines += [f"    # {Parameters.model_fields['rules'].description}"]
+    lines += ['    # rules.in_tunnel: "category=tunnel"']
     return "\n".join(lines) + "\n"
 
 
@@ -72,6 +74,8 @@ def as_markdown() -> str:
         ]
         for name, field in group.model_fields.items():
             declared, default = Declared.of(field), json.dumps(field.default)
+            if name == "rules":
+                name, default = "rules.NAME", '""'
             lines.append(f"| `{name}` | `{default}` | {declared.limits} | {declared.says} |")
         lines.append("")
     return "\n".join(lines)

@@ -1,5 +1,6 @@
 """Every parameter, declared once. Descriptors, checks, the YAML and the reference follow."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
@@ -7,6 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from scene_categorizer.base.errors import SceneError, nearest
 from scene_categorizer.base.names import class_name
+from scene_categorizer.base.rules import Rule
+
+RULE_PREFIX = "rules."
 
 
 def _declare(
@@ -149,7 +153,9 @@ class Node(Group):
 class CategorizerParameters(Perception, Node):
     """`categorizer_node`."""
 
-    image_topic: str = _declare("/camera/image_raw", "The camera: Image or CompressedImage.")
+    image_topic: str = _declare(
+        "/camera/image_raw", "The camera: raw, compressed or video messages."
+    )
     image_qos: Literal["auto", "reliable", "best_effort"] = _declare(
         "auto", "The subscription's reliability; auto matches the publisher."
     )
@@ -165,11 +171,12 @@ class CategorizerParameters(Perception, Node):
 class FusionParameters(Fusion, Node):
     """`fusion_node`."""
 
-    gps_topic: str = _declare("/gps/fix", "NavSatFix; empty is none.")
-    speed_topic: str = _declare(
-        "", "Odometry, TwistStamped, TwistWithCovarianceStamped or Twist; empty is none."
-    )
+    gps_topic: str = _declare("/gps/fix", "NavSatFix, GPSFix or NavPVT; empty is none.")
+    speed_topic: str = _declare("", "Odometry, a twist message or VelocityReport; empty is none.")
     publish_rate_hz: float = _declare(10.0, "How often an unchanged state is sent.", "Hz", (2, 100))
+    rules: dict[str, str] = _declare(
+        {}, "Each `rules.NAME` is a rule, whose value is sent on `scene/rules/NAME`; empty is none."
+    )
 
 
 class Parameters(CategorizerParameters, FusionParameters):
@@ -196,6 +203,28 @@ def class_values(text: str) -> dict[str, float]:
     return {class_name(name): float(number) for name, _, number in pairs}
 
 
+def parsed_rules(texts: Mapping[str, str]) -> dict[str, Rule]:
+    """The rules that are not empty. Raises SceneError for one that no model could make right."""
+    for name in texts:
+        if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9]){0,60}", name):
+            raise SceneError(
+                f"{name!r} can't name a rule, as it becomes a topic; use letters, digits and _."
+            )
+    return {n: Rule.parse(t, f"The rule {n}") for n, t in texts.items() if t.strip()}
+
+
+def flattened(group: Group) -> dict[str, object]:
+    """A group's values by their ROS names, with `rules.NAME` for each rule."""
+    values = group.model_dump()
+    rules = values.pop("rules", {})
+    return values | {RULE_PREFIX + name: text for name, text in rules.items()}
+
+
+def field_of(name: str) -> str:
+    """The declaration that a ROS parameter's name falls under."""
+    return "rules" if name.startswith(RULE_PREFIX) else name
+
+
 def misspelt(name: str, where: str) -> SceneError:
     """The error for a name that is not ours."""
     return SceneError(
@@ -206,12 +235,17 @@ def misspelt(name: str, where: str) -> SceneError:
 
 def checked(group: type[G], values: Mapping[str, object], where: str = "") -> G:
     """The group with these values; names of other groups are left out."""
+    rules = {n.removeprefix(RULE_PREFIX): v for n, v in values.items() if n.startswith(RULE_PREFIX)}
     try:
-        return group.model_validate(dict(values))
+        valid = group.model_validate({"rules": rules, **values})
+        parsed_rules(getattr(valid, "rules", {}))
+        return valid
     except ValidationError as error:
         fault = error.errors()[0]
         reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         what = (
-            f"{fault['loc'][0]} can't be {fault['input']!r:.80}" if fault["loc"] else "values clash"
+            f"{'.'.join(map(str, fault['loc']))} can't be {fault['input']!r:.80}"
+            if fault["loc"]
+            else "values clash"
         )
         raise SceneError(f"The parameter {what}{where and ' in '}{where}; {reason}.") from None

@@ -44,6 +44,8 @@ class Observation:
     landmark_probabilities: list[float] = field(default_factory=list)
     camera_number: int = 1
     """Which of a vehicle's categorizer nodes it comes from."""
+    condition_values: tuple[str, ...] = ()
+    """Every value of the model's conditions, as `light=day`."""
 
 
 @dataclass(slots=True)
@@ -91,3 +93,17 @@ class MessageTime(NamedTuple):
 
     stamp: float
     arrival: float
+
+
+class Step(NamedTuple):
+    """What the filter said just after one frame or, with no observation, in a gap."""
+
+    when: MessageTime
+    observation: Observation | None
+    scene: Scene
+    position: Fix | None
+
+    @property
+    def raw_category(self) -> str:
+        """The frame's own answer."""
+        return self.observation.category if self.observation else ""

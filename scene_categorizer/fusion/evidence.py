@@ -1,14 +1,24 @@
 """How much one view speaks for each category."""
 
 import math
+import re
+from collections.abc import Sequence
 from operator import mul
 from typing import NamedTuple
 
+from scene_categorizer.base.errors import nearest
 from scene_categorizer.base.names import respell
 from scene_categorizer.base.parameters import Fusion, class_list, class_values
 from scene_categorizer.base.types import Observation
 from scene_categorizer.fusion.gnss import Situation
 
+_BY_CLASS = (
+    "class_weights",
+    "quick_classes",
+    "top_speeds_mps",
+    "covered_classes",
+    "enclosed_classes",
+)
 _SPEED_RAMP = 5.0
 """How far above a class's top speed the hint reaches its full weight."""
 _LEAD_KEPT = 0.6
@@ -82,6 +92,29 @@ class Evidence:
             min(value, hinted[top] - _LEAD_KEPT * (camera[top] - alone))
             for value, alone in zip(hinted, camera, strict=True)
         ]
+
+
+def foreign_classes(
+    settings: Fusion, categories: Sequence[str], conditions: Sequence[str]
+) -> list[str]:
+    """A sentence for each name in the parameters that the model lacks, likely by a slip.
+
+    The defaults' own names are passed over, since a user's model need not have them.
+    """
+    said = []
+    for parameter, known in (
+        *((name, categories) for name in _BY_CLASS),
+        ("held_conditions", conditions),
+    ):
+        texts = getattr(settings, parameter), Fusion.model_fields[parameter].default
+        given, usual = (class_list(re.sub(r"=[^,]*", "", text)) for text in texts)
+        said += [
+            f"{parameter} names {name!r}, which the model lacks, so it counts for nothing; "
+            f"did you mean {nearest(name, known)!r}?"
+            for name in given
+            if known and name not in usual and respell(name, known) not in known
+        ]
+    return said
 
 
 def _normalised(odds: list[float]) -> list[float]:

@@ -3,10 +3,12 @@
 import json
 import math
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from scene_categorizer.base.errors import SceneError
+from scene_categorizer.base.names import value_pairs
 
 FORMAT_VERSION = 2
 METADATA_KEY = "scene_categorizer"
@@ -94,6 +96,11 @@ class ModelMetadata:
     def conditions(self) -> list[Head]:
         """The heads for light, weather and the like."""
         return [head for head in self.heads if head.smoothing == "average"]
+
+    @cached_property
+    def condition_values(self) -> tuple[str, ...]:
+        """Every value of the conditions, as `light=day`."""
+        return value_pairs({head.name: head.classes for head in self.conditions})
 
     @property
     def outputs(self) -> list[str]:

@@ -55,6 +55,7 @@ def answer(outputs: Outputs, metadata: ModelMetadata, model_id: str) -> Observat
         conditions=best,
         landmark_names=tuple(metadata.landmarks),
         landmark_probabilities=probabilities[LANDMARK],
+        condition_values=metadata.condition_values,
     )
 
 

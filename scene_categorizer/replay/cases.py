@@ -116,4 +116,4 @@ class Case:
         wrong, valid = classes != self.truth, confidence >= min_confidence
         false_switches = (wrong & self.scored)[switches(classes)].sum()
         parts = self.scored, wrong, valid, wrong & valid
-        return Score(*(float(seconds[part].sum()) for part in parts), float(false_switches))
+        return Score._make([*(float(seconds[part].sum()) for part in parts), float(false_switches)])

@@ -5,12 +5,11 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from scene_categorizer.base.parameters import Fusion
-from scene_categorizer.base.types import Condition, Fix, MessageTime, Observation, Scene
+from scene_categorizer.base.types import Condition, Fix, MessageTime, Observation, Scene, Step
 from scene_categorizer.fusion.filter import SceneFilter
 from scene_categorizer.fusion.gnss import Map
 from scene_categorizer.replay.gaps import Spans
@@ -25,20 +24,6 @@ TOGETHER_S = 1e-3
 _WELL_COVERED = 0.8
 Event = tuple[MessageTime, Observation | Fix | float | None]
 """A frame's answer, a fix (None for a message with no position) or a speed."""
-
-
-class Step(NamedTuple):
-    """What the filter said just after one frame or, with no observation, in a gap."""
-
-    when: MessageTime
-    observation: Observation | None
-    scene: Scene
-    position: Fix | None
-
-    @property
-    def raw_category(self) -> str:
-        """The frame's own answer."""
-        return self.observation.category if self.observation else ""
 
 
 @dataclass

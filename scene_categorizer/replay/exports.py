@@ -1,65 +1,52 @@
 """A replayed drive as a table, as map segments and as a bag."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
 from scene_categorizer.base import messages
+from scene_categorizer.base.columns import columns, row_of
+from scene_categorizer.base.rules import Rule
 from scene_categorizer.base.spreadsheet import csv_bytes
-from scene_categorizer.base.types import Observation
-from scene_categorizer.replay.drive import Step
+from scene_categorizer.base.types import NO_LANDMARK, Condition, Scene, Step
+from scene_categorizer.fusion.events import watched
 from scene_categorizer.reporting.metrics import Array, runs
 
 
-def _rounded(value: float | None, digits: int) -> float | None:
-    return None if value is None else round(value, digits)
-
-
-_Cell = Callable[[Step, Observation], object]
-_BEFORE_CONDITIONS: dict[str, _Cell] = {
-    "raw_category": lambda _, frame: frame.category,
-    "category": lambda step, _: step.scene.category,
-    "confidence": lambda step, _: round(step.scene.confidence, 4),
-    "unknown": lambda step, _: int(step.scene.unknown),
-    "usable": lambda step, _: int(step.scene.usable),
-    "stale": lambda step, _: int(step.scene.stale),
-    "landmark": lambda step, _: step.scene.landmark,
-    "latitude": lambda step, _: step.position and round(step.position.latitude, 8),
-    "longitude": lambda step, _: step.position and round(step.position.longitude, 8),
-    "speed_mps": lambda step, _: _rounded(step.scene.speed, 2),
-    "map_category": lambda step, _: step.scene.map_category,
-    "raw_confidence": lambda _, frame: round(frame.confidence, 4),
-    "raw_unknown_score": lambda _, frame: round(frame.unknown_score, 4),
-    "raw_landmark": lambda _, frame: frame.landmark,
-    "stamp_s": lambda step, _: round(step.when.stamp, 6) or None,
-    "valid": lambda step, _: int(step.scene.valid),
-    "uncertain": lambda step, _: int(step.scene.uncertain),
-}
-_AFTER_CONDITIONS: dict[str, _Cell] = {
-    "landmark_confidence": lambda step, _: round(step.scene.landmark_confidence, 4),
-    "map_conflict": lambda step, _: int(step.scene.map_conflict),
-    "next_category": lambda step, _: step.scene.next_category,
-    "next_distance_m": lambda step, _: _rounded(step.scene.next_distance, 1),
-}
-COLUMNS = ("time_s", *_BEFORE_CONDITIONS, *_AFTER_CONDITIONS)
-"""The columns that `scenes.csv` has with any model."""
-
-
-def write_table(path: Path, steps: Sequence[Step], times: Array, conditions: Sequence[str]) -> None:
-    """`scenes.csv`, with a column for each of the model's conditions."""
-
-    def condition(name: str) -> _Cell:
-        return lambda step, _: step.scene.conditions.get(name, ("",))[0]
-
-    cells = _BEFORE_CONDITIONS | {name: condition(name) for name in conditions} | _AFTER_CONDITIONS
-    rows = (
-        (round(time, 4), *(cell(step, step.observation) for cell in cells.values()))
-        for time, step in zip(times.tolist(), steps, strict=True)
-        if step.observation
+def write_table(
+    path: Path,
+    steps: Sequence[Step],
+    times: Array,
+    conditions: Iterable[str],
+    rules: Mapping[str, Rule],
+) -> None:
+    """`scenes.csv`, with a column for each of the model's conditions and for each rule."""
+    names = columns(Scene(conditions=dict.fromkeys(conditions, Condition("", 0.0))))
+    rows = map(row_of, steps, times.tolist())
+    cells = (
+        [*map(row.get, names), *(int(rule.holds(row)) for rule in rules.values())] for row in rows
     )
-    path.write_bytes(csv_bytes(("time_s", *cells), rows))
+    path.write_bytes(csv_bytes([*names, *(f"rule_{name}" for name in rules)], cells))
+
+
+def write_events(path: Path, steps: Sequence[Step], times: Array) -> None:
+    """`events.csv`: a row for each stretch in which a field has one value, other than none."""
+    rows, fields = [], [watched(step.scene) for step in steps]
+    for field in {name: None for each in fields for name in each}:
+        values, confidences = zip(*(each.get(field, ("", 0.0)) for each in fields), strict=True)
+        for start, end in runs(np.array(values)):
+            if values[start] not in ("", NO_LANDMARK):
+                span = times[[start, min(end, len(times) - 1)]].round(3).tolist()
+                place = row_of(steps[start], 0)
+                mean = round(float(np.mean(confidences[start:end])), 4)
+                rows.append(
+                    (field, values[start], *span, place["latitude"], place["longitude"], mean)
+                )
+    header = "field", "value", "start_s", "end_s", "latitude", "longitude", "confidence"
+    path.write_bytes(csv_bytes(header, sorted(rows, key=itemgetter(2))))
 
 
 def write_segments(path: Path, steps: Sequence[Step], times: Array) -> None:

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from scene_categorizer.base.types import UNKNOWN
+from scene_categorizer.base.types import UNKNOWN, Step
 from scene_categorizer.fusion.motion import offset
-from scene_categorizer.replay.drive import Step
 from scene_categorizer.replay.scoring import switches
 from scene_categorizer.replay.store import Observed, thumbnail_near
 from scene_categorizer.reporting import page

@@ -14,9 +14,11 @@ from scene_categorizer.replay import store
 RESULT = "result.json"
 METRICS = "metrics.json"
 SCENES = "scenes.csv"
+EVENTS = "events.csv"
 SCENES_BAG = "scenes.mcap"
 KINDS = {
     SCENES: kinds.SCENES,
+    EVENTS: kinds.EVENTS,
     "segments.geojson": kinds.SEGMENTS,
     "report.html": kinds.REPORT_PAGE,
     store.FILE_NAME: kinds.OBSERVATIONS,

@@ -6,6 +6,9 @@ from pathlib import Path
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.files import signature
 from scene_categorizer.base.outputs import Outputs
+from scene_categorizer.base.parameters import parsed_rules
+from scene_categorizer.base.rules import Rule, Vocabulary, vocabulary
+from scene_categorizer.fusion.evidence import foreign_classes
 from scene_categorizer.fusion.gnss import foreign_zones, open_map
 from scene_categorizer.replay import exports, store
 from scene_categorizer.replay.drive import Drive, mismatches, through_gaps
@@ -13,7 +16,14 @@ from scene_categorizer.replay.gaps import Spans, find_gaps, gap_warnings
 from scene_categorizer.replay.job import Job, digest
 from scene_categorizer.replay.observe import observe
 from scene_categorizer.replay.report import report
-from scene_categorizer.replay.results import METRICS, SCENES, SCENES_BAG, Results, earlier_result
+from scene_categorizer.replay.results import (
+    EVENTS,
+    METRICS,
+    SCENES,
+    SCENES_BAG,
+    Results,
+    earlier_result,
+)
 from scene_categorizer.replay.scoring import flags, score
 from scene_categorizer.reporting.metrics import Metrics
 from scene_categorizer.sources.labels import read_labels
@@ -34,6 +44,13 @@ def replay(job: Job, out: Path, notice: str = "") -> Metrics:
     if gps:
         read_track(gps)
     open_map(job.parameters.map_file)
+    if job.parameters.rules:
+        from scene_categorizer.inference.cpu import CpuEngine
+
+        model = CpuEngine(job.model()).metadata
+        _rules(
+            job, model.categories, model.landmarks, {h.name: h.classes for h in model.conditions}
+        )
     with results.drafts() as drafts:
         result = _write(job, observe(job, out), drafts, notice)
         results.commit(drafts, result | {"key": key})
@@ -53,6 +70,7 @@ def _write(job: Job, observed: store.Observed, drafts: Path, notice: str) -> Met
     stretches = (
         read_labels(labels, about.categories, observed.length(), about.conditions) if labels else []
     )
+    rules = _rules(job, about.categories, about.landmarks, about.conditions)
     zones = open_map(job.parameters.map_file)
     drive = Drive.of(observed, job.gps_path(), descriptors=job.mcap, gps_offset=job.gps_offset)
     judged = drive.fuse(job.parameters, zones)
@@ -62,6 +80,7 @@ def _write(job: Job, observed: store.Observed, drafts: Path, notice: str) -> Met
     warnings = gap_warnings(gaps) + mismatches(judged, job.gps_path(), job.parameters.map_file)
     if not job.gps_path() and not any(step.position for step in judged):
         warnings += unread_tracks(job.path)
+    warnings += foreign_classes(job.parameters, about.categories, list(about.conditions))
     result = {
         "name": recording_name(job.path),
         "model_id": about.model_id,
@@ -85,7 +104,8 @@ def _write(job: Job, observed: store.Observed, drafts: Path, notice: str) -> Met
             )
         result = figures | result
         (drafts / METRICS).write_text(json.dumps(result, indent=1, allow_nan=False))
-    exports.write_table(drafts / SCENES, judged, drive.times, list(about.conditions))
+    exports.write_table(drafts / SCENES, judged, drive.times, about.conditions, rules)
+    exports.write_events(drafts / EVENTS, steps, spans.times)
     exports.write_segments(drafts / "segments.geojson", steps, spans.times)
     if job.mcap:
         exports.write_bag(drafts / SCENES_BAG, steps)
@@ -95,6 +115,15 @@ def _write(job: Job, observed: store.Observed, drafts: Path, notice: str) -> Met
     observed.save(drafts / store.FILE_NAME, drive.track)
     return result | {
         "labels": [s._asdict() | {"conditions": dict(s.conditions)} for s in stretches]
+    }
+
+
+def _rules(
+    job: Job, categories: list[str], landmarks: list[str], conditions: Vocabulary
+) -> dict[str, Rule]:
+    names = vocabulary(categories, landmarks, conditions)
+    return {
+        name: rule.for_model(names) for name, rule in parsed_rules(job.parameters.rules).items()
     }
 
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scene_categorizer.base.names import respell
-from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN
-from scene_categorizer.replay.drive import Step
+from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN, Step
 from scene_categorizer.replay.gaps import Spans
 from scene_categorizer.replay.store import About
 from scene_categorizer.reporting.metrics import (

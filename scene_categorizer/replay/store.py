@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from scene_categorizer.base.errors import SceneError
+from scene_categorizer.base.names import value_pairs
 from scene_categorizer.base.types import UNKNOWN, Condition, Fix, MessageTime, Observation
 from scene_categorizer.perception.messages import plausible_fix
 from scene_categorizer.reporting.metrics import Array
@@ -126,6 +127,7 @@ class Observed:
         about, frames = self.about, self.frames
         classes, landmarks = tuple(about.categories), tuple(about.landmarks)
         answers, names = [*classes, UNKNOWN, ""], frames.dtype.names or ()
+        pairs = value_pairs(about.conditions)
         for index, values in enumerate(zip(*(frames[n].tolist() for n in names), strict=True)):
             row = dict(zip(names, values, strict=True))
             told = zip(
@@ -150,6 +152,7 @@ class Observed:
                 model_id=about.model_id,
                 repeated=row["repeated"],
                 conditions={n: Condition(each[at], p) for (n, each), at, p in told if at >= 0},
+                condition_values=pairs,
                 landmark_names=landmarks,
                 landmark_probabilities=row["landmark_probabilities"],
             )

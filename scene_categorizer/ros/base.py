@@ -14,13 +14,13 @@ from rclpy.expand_topic_name import expand_topic_name
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from scene_categorizer.base.errors import SceneError, sentence
-from scene_categorizer.base.messages import OBSERVATION_TOPIC, STATE_TOPIC
+from scene_categorizer.base.messages import EVENTS_TOPIC, OBSERVATION_TOPIC, STATE_TOPIC
 from scene_categorizer.base.process import release_memory
 from scene_categorizer.msg import Condition
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Problem = tuple[bytes, str]
-_TAKEN = (OBSERVATION_TOPIC, STATE_TOPIC, "/clock", "/rosout")
+_TAKEN = (OBSERVATION_TOPIC, STATE_TOPIC, EVENTS_TOPIC, "/clock", "/rosout")
 
 
 def fill(message: Any, fields: Mapping[str, Any]) -> Any:
@@ -52,7 +52,8 @@ class ManagedNode(LifecycleNode):  # type: ignore[misc]
     """A lifecycle node whose failed transitions say why, which rclpy's do not."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(name)
+        # A new rule is a new parameter. `NodeParameters` refuses any other that is not declared.
+        super().__init__(name, allow_undeclared_parameters=True)
         self.active = False
         self.failure = ""
         """Why the last transition failed."""

@@ -1,28 +1,21 @@
-"""Observations, GPS and speed to `scene/state`."""
+"""Observations, GPS and speed to `scene/state` and the other outputs."""
 
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.duration import Duration
-from rclpy.qos import DurabilityPolicy, QoSProfile
-
 from scene_categorizer.base import messages
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.parameters import FusionParameters
-from scene_categorizer.base.types import MessageTime, Scene
+from scene_categorizer.base.types import MessageTime, Observation, Step
+from scene_categorizer.fusion.evidence import foreign_classes
 from scene_categorizer.fusion.filter import SceneFilter
 from scene_categorizer.fusion.gnss import Map, foreign_zones, open_map
 from scene_categorizer.msg import Observation as ObservationMessage
-from scene_categorizer.msg import Scene as SceneMessage
 from scene_categorizer.perception import messages as incoming
-from scene_categorizer.ros.base import ERROR, WARN, ManagedNode, Problem, fill
+from scene_categorizer.ros.base import ERROR, WARN, ManagedNode, Problem
+from scene_categorizer.ros.outputs import StackOutputs
 from scene_categorizer.ros.parameters import NodeParameters
 from scene_categorizer.ros.subscription import AdaptiveSubscription
-
-# If this node dies, a late subscriber must not be handed its last answer.
-_STATE_QOS = QoSProfile(
-    depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL, lifespan=Duration(seconds=1)
-)
 
 
 class FusionNode(ManagedNode):
@@ -32,14 +25,14 @@ class FusionNode(ManagedNode):
         super().__init__("fusion_node")
         self._zones: Map | None = None
         self._inputs: list[AdaptiveSubscription] = []
-        self._sent: tuple[object, ...] = ()
         self.parameters = NodeParameters(self, FusionParameters, self._prepare)
-        self._states = self.create_publisher(SceneMessage, messages.STATE_TOPIC, _STATE_QOS)
+        self._outputs = StackOutputs(self)
         self.every(0.5, self._follow)
 
     def load(self) -> None:
         """See `ManagedNode`."""
         self._check_topics(self.parameters.values)
+        self._outputs.rules.prepare(self.parameters.values.rules)()
         self._zones = open_map(self.parameters.values.map_file)
 
     def unload(self) -> None:
@@ -49,6 +42,8 @@ class FusionNode(ManagedNode):
     def start(self) -> None:
         """See `ManagedNode`."""
         self._filter = SceneFilter(self.parameters.values, self._zones)
+        self._frame: tuple[MessageTime, Observation | None] = MessageTime(0, 0), None
+        self._first_arrival: float | None = None
         self._connect(self.parameters.values)
         self._observations = self.create_subscription(
             ObservationMessage, messages.OBSERVATION_TOPIC, self._take_observation, 100
@@ -59,15 +54,16 @@ class FusionNode(ManagedNode):
         """See `ManagedNode`. The last word is a stale one."""
         self._disconnect()
         self.destroy_subscription(self._observations)
-        self._states.publish(fill(SceneMessage(), messages.scene_fields(Scene(), self.now())))
-        self._states.wait_for_all_acked(Duration(seconds=0.3))
+        self._outputs.close()
 
     def _prepare(self, new: FusionParameters) -> Callable[[], None]:
         old = self.parameters.values
         zones = self._zones if new.map_file == old.map_file else open_map(new.map_file)
         self._check_topics(new)
+        apply_rules = self._outputs.rules.prepare(new.rules)
 
         def apply() -> None:
+            apply_rules()
             self._zones = zones
             if self.active:
                 self._filter.configure(new, zones)
@@ -111,8 +107,16 @@ class FusionNode(ManagedNode):
         return MessageTime(incoming.stamp_of(message), self.arrival())
 
     def _take_observation(self, message: Any) -> None:
-        observation = messages.to_observation(message)
-        self._filter.add_observation(message.camera, self._when(message), observation, self.epoch())
+        when, observation = self._when(message), messages.to_observation(message)
+        self._filter.add_observation(message.camera, when, observation, self.epoch())
+        if message.camera != self._filter.ignored_camera:
+            self._frame, self._first_arrival = (
+                (when, observation),
+                self._first_arrival or when.arrival,
+            )
+            self._outputs.rules.note_model(observation)
+        if observation.camera_number == 1:
+            self._outputs.frame_id = message.header.frame_id
         self._send(always=False)
 
     def _take_fix(self, message: Any) -> None:
@@ -124,14 +128,11 @@ class FusionNode(ManagedNode):
         self._filter.add_speed(self._when(message), incoming.to_speed(message))
 
     def _send(self, always: bool) -> None:
-        scene = self._filter.scene(self.arrival())
-        change_key = (
-            *(scene.category, scene.landmark, scene.usable, scene.stale, scene.uncertain),
-            *(scene.map_conflict, *(value for value, _ in scene.conditions.values())),
+        arrival = self.arrival()
+        step = Step(
+            *self._frame, self._filter.scene(arrival), self._filter.situation(arrival).position
         )
-        if always or change_key != self._sent:
-            self._sent = change_key
-            self._states.publish(fill(SceneMessage(), messages.scene_fields(scene, self.now())))
+        self._outputs.send(step, arrival - (self._first_arrival or arrival), always)
 
     def health(self) -> tuple[list[Problem], dict[str, object]]:
         """See `ManagedNode`. Having no GPS is no fault."""
@@ -141,6 +142,12 @@ class FusionNode(ManagedNode):
         faults = self._filter.camera_faults(arrival)
         problems += [(WARN, f"{name or 'The camera'} {fault}") for name, fault in faults.items()]
         problems += [(WARN, text) for text in foreign_zones(self._zones, scene.class_names)]
+        problems += [(ERROR, text) for text in self._outputs.rules.problems]
+        if (frame := self._frame[1]) and not scene.stale:
+            slips = foreign_classes(
+                self.parameters.values, frame.class_names, list(scene.conditions)
+            )
+            problems += [(WARN, text) for text in slips]
         if ignored := self._filter.ignored_camera:
             problems.append((WARN, f"{ignored} is left out, as its model has other classes."))
         clocks = (self._filter.gnss.clock, *(camera.clock for camera in cameras.values()))

@@ -9,9 +9,9 @@ from typing import Any, Generic
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 
 from scene_categorizer.base.errors import SceneError
-from scene_categorizer.base.parameter_file import check_name, read_values
+from scene_categorizer.base.parameter_file import ROS_OWN, check_name, read_values
 from scene_categorizer.base.parameter_text import Declared
-from scene_categorizer.base.parameters import G, Node, checked
+from scene_categorizer.base.parameters import G, Node, checked, field_of, flattened
 
 
 class NodeParameters(Generic[G]):
@@ -25,17 +25,15 @@ class NodeParameters(Generic[G]):
     ) -> None:
         self._node, self._group, self._prepare = node, group, prepare
         self.values = checked(group, self._initial())
-        for name, field in group.model_fields.items():
-            declared = Declared.of(field)
+        for name, value in flattened(self.values).items():
+            declared = Declared.of(group.model_fields[field_of(name)])
             descriptor = ParameterDescriptor(
                 description=declared.says,
                 additional_constraints=declared.limits,
                 read_only=name in Node.model_fields,
                 dynamic_typing=True,  # So that 5 is as good as 5.0; `checked` refuses other types.
             )
-            node.declare_parameter(
-                name, getattr(self.values, name), descriptor, ignore_override=True
-            )
+            node.declare_parameter(name, value, descriptor, ignore_override=True)
         # Humble has no post-set callback. This is our only callback, so nothing refuses after it.
         node.add_on_set_parameters_callback(self._change)
         changed = self.values.model_dump(exclude_defaults=True)
@@ -59,10 +57,14 @@ class NodeParameters(Generic[G]):
         return (read_values(Path(str(start)).expanduser(), name) if start else {}) | overrides
 
     def _change(self, parameters: list[Any]) -> Any:
-        changes = {p.name: p.value for p in parameters if p.name in self._group.model_fields}
+        changes = {p.name: p.value for p in parameters if not p.name.startswith(ROS_OWN)}
         try:
+            for name in changes:
+                check_name(name, "The request", shared=False)
+                if field_of(name) not in self._group.model_fields:
+                    raise SceneError(f"{name} is the other node's parameter; set it there.")
             if changes:
-                values = checked(self._group, self.values.model_dump() | changes)
+                values = checked(self._group, flattened(self.values) | changes)
                 self._prepare(values)()
                 self.values = values
         except SceneError as error:

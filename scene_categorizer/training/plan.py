@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
+from scene_categorizer.base.columns import COLUMNS
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.names import respell
 from scene_categorizer.base.types import NO_LANDMARK, UNKNOWN
 from scene_categorizer.inference.metadata import CATEGORY, LANDMARK, Head, ModelMetadata, OpenSet
-from scene_categorizer.replay.exports import COLUMNS
 from scene_categorizer.reporting.metrics import Array
 from scene_categorizer.sources.dataset import TABLE_COLUMNS, Example
 from scene_categorizer.training.trunks import TrunkDescription

@@ -6,7 +6,7 @@ from typing import Any
 
 import timm
 import torch
-from timm.layers import LayerScale
+from timm.layers.layer_scale import LayerScale
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
@@ -135,14 +135,16 @@ class _DepthwiseConv(nn.Conv2d):
     """
 
     def _conv_forward(self, values: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        convolved: Tensor
         if not torch.is_autocast_enabled("cpu"):
-            return super()._conv_forward(values, weight, bias)
-        if self.kernel_size == (3, 3):
+            convolved = super()._conv_forward(values, weight, bias)
+        elif self.kernel_size == (3, 3):
             dense = torch.conv2d(values, weight, bias, padding=1, groups=self.groups)
-            strided: Tensor = dense[..., :: self.stride[0], :: self.stride[1]]
-            return strided
-        with torch.autocast("cpu", enabled=False):
-            return super()._conv_forward(values.float(), weight, bias).to(values.dtype)
+            convolved = dense[..., :: self.stride[0], :: self.stride[1]]
+        else:
+            with torch.autocast("cpu", enabled=False):
+                convolved = super()._conv_forward(values.float(), weight, bias).to(values.dtype)
+        return convolved
 
 
 class VisionTransformer(Trunk):

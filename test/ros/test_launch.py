@@ -109,3 +109,9 @@ def test_replay_plays_the_bag_through_the_same_nodes(launch, tmp_path):
 @pytest.mark.parametrize(("given", "passed"), [("accurate", "accurate"), ("/a/../fast", "/fast")])
 def test_a_model_is_a_shipped_name_or_a_path(launch, given, passed):
     assert launch("car.launch.py", model=given)[0].parameters[0]["model"] == passed
+
+
+def test_the_map_reaches_the_fusion_node(launch):
+    assert (
+        launch("car.launch.py", map_file="/a/../m.json")[1].parameters[0]["map_file"] == "/m.json"
+    )

@@ -14,23 +14,10 @@ from scene_categorizer.replay.job import Job
 from support import bags
 from support.bags import country, jpeg, town
 from support.cameras import encode, packets
-from support.needs import ROOT, require_module
+from support.needs import ROOT
 
 pytestmark = pytest.mark.loopback
 CATEGORIZER, FUSION = "categorizer_node", "fusion_node"
-
-
-@pytest.fixture
-def live():
-    return require_module("support.live")
-
-
-@pytest.fixture
-def rig(live, tmp_path, monkeypatch):
-    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(ROOT / "config/fastdds.xml"))
-    rig = live.Rig(tmp_path)
-    yield rig
-    rig.close()
 
 
 def play(rig, live, path):

@@ -12,6 +12,7 @@ from scene_categorizer.replay.job import Job
 from scene_categorizer.replay.scoring import condition_accuracy
 from scene_categorizer.reporting.metrics import runs
 from scene_categorizer.sources.labels import condition_at
+from support.roads import load_map
 
 
 @cache
@@ -58,3 +59,27 @@ def condition_right(drives, name):
         for _, drive, stretches in drives.values()
     ]
     return np.mean([share for share in shares if share is not None])
+
+
+EXTRACTS = {
+    "kitti_city": "karlsruhe_centre",
+    "kitti_residential": "karlsruhe_roads_00",
+    "kitti_slip_road": "karlsruhe_roads_01",
+}
+
+
+def map_files(data, folder):
+    """A map for each drive that has an extract."""
+    paths = {
+        name: next((data / "maps").glob(f"{extract}.osm*")) for name, extract in EXTRACTS.items()
+    }
+    for extract in paths.values():
+        load_map(extract, folder)
+    return {name: str(folder / f"{extract.name}.geojson") for name, extract in paths.items()}
+
+
+def worsened(raw_scores, scores):
+    """How many drives are more than 15 points worse than their raw frames."""
+    return sum(
+        after.error > before.error + 0.15 for before, after in zip(raw_scores, scores, strict=True)
+    )
