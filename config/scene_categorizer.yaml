@@ -55,7 +55,7 @@
     # Below this confidence the category is uncertain, and not valid. [0 to 1]
     min_confidence: 0.75
     # The time over which the frames' probabilities are averaged. [0.1 to 60 s]
-    confidence_memory_s: 3.0
+    confidence_memory_s: 6.0
     # Classes that begin abruptly, comma-separated.
     quick_classes: "tunnel"
     # Weight of a frame that is sure of one. [1 to 10]

@@ -92,7 +92,7 @@ class Fusion(Group):
         0.75, "Below this confidence the category is uncertain, and not valid.", within=(0, 1)
     )
     confidence_memory_s: float = _declare(
-        3.0, "The time over which the frames' probabilities are averaged.", "s", (0.1, 60)
+        6.0, "The time over which the frames' probabilities are averaged.", "s", (0.1, 60)
     )
     quick_classes: str = _declare("tunnel", "Classes that begin abruptly, comma-separated.")
     quick_gain: float = _declare(4.0, "Weight of a frame that is sure of one.", within=(1, 10))

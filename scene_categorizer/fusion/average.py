@@ -20,6 +20,10 @@ class MovingAverage:
             old + share * (new - old) for old, new in zip(self.values, sample, strict=True)
         ]
 
-    def restart_from(self, other: "MovingAverage") -> None:
-        """Forget all but what another average of the same samples remembers."""
-        self.values = other.values
+    def fade(self, kept: float) -> None:
+        """Keep only this share of the past's weight, so that new samples take over sooner."""
+        self._weight *= kept
+
+    def restart_from(self, other: "MovingAverage", kept: float) -> None:
+        """Take over another average of the same samples, with this share of its weight."""
+        self.values, self._weight = other.values, kept * other._weight

@@ -17,6 +17,8 @@ _BLIND_S = 20.0
 _UNKNOWN_MEMORY_S = 1.5
 _UNKNOWN_ON, _UNKNOWN_OFF = 0.5, 0.4
 _QUICK_MEMORY_S = 0.3
+_KEPT_AT_SWITCH = 0.4
+"""The share of its weight that the past keeps in the confidence when the category switches."""
 _MAYBE_ENCLOSED = 0.25
 _CONFLICT_FROM = 0.5
 """The camera counts as sure against the map if it is this likely right despite the map's hint."""
@@ -119,10 +121,15 @@ class CategoryFilter:
     def _choose_category(self) -> None:
         belief = self._belief.probabilities
         best = max(belief)
-        if self._known < 0 or best > self._settings.switch_odds * belief[self._known]:
+        if self._known < 0:
+            self._known = belief.index(best)
+        elif best > self._settings.switch_odds * belief[self._known]:
             self._known = belief.index(best)
             if self._known in self._evidence.quick:  # The frames from before it say nothing of it.
-                self._shares.restart_from(self._latest_shares)
+                kept = _QUICK_MEMORY_S / self._settings.confidence_memory_s
+                self._shares.restart_from(self._latest_shares, kept)
+            else:
+                self._shares.fade(_KEPT_AT_SWITCH)
 
     def _decide_unknown(self) -> None:
         """Apart from the categories, so that it can't win just because they split their share."""

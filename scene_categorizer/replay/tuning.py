@@ -22,7 +22,7 @@ SEARCHED = {
     "change_distance_m": (200.0, 50_000.0),
     "doubt": (0.01, 0.2),
     "switch_odds": (1.2, 10.0),
-    "confidence_memory_s": (1.5, 6.0),
+    "confidence_memory_s": (2.0, 8.0),
     "speed_weight": (0.2, 2.0),
     "map_weight": (0.3, 2.5),
 }

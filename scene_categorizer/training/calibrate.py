@@ -31,6 +31,8 @@ _REFUSED_WITHOUT = 0.03
 _MARGIN_WITHOUT = 1.5
 """Standard deviations added to that distance: a few dozen pictures understate a class's spread."""
 _MIN_OOD_EXAMPLES = 20
+_PRIOR_REMOVED, _PRIOR_PICTURES = 0.3, 10
+"""The share of the log prior that is removed, and the pictures added to each class's count."""
 
 
 class HeldOut(NamedTuple):
@@ -72,6 +74,8 @@ def calibrated(
         logits = held.outputs[head.output][rows]
         scale, bias = _scale_and_bias(logits, truth[rows])
         head = replace(head, scale=scale, bias=bias)
+        if head.name == CATEGORY:
+            return _with_flatter_prior(head, truth[rows])
         if head.name == LANDMARK:
             rejected = np.asarray(scores.landmark_rejected)[rows]
             return _with_best_none(head, logits, rejected, truth[rows])
@@ -102,6 +106,13 @@ def _scale_and_bias(logits: Tensor, truth: Array) -> tuple[float, list[float]]:
 
     optimiser.step(loss)
     return log_scale.exp().item(), bias.tolist()
+
+
+def _with_flatter_prior(head: Head, truth: Array) -> Head:
+    """A data set's mix of categories is not a drive's, so part of its prior is taken out again."""
+    log_counts = np.log(np.bincount(truth, minlength=len(head.classes)) + _PRIOR_PICTURES)
+    shift = _PRIOR_REMOVED * (log_counts - log_counts.mean())
+    return replace(head, bias=(head.bias - shift).tolist())
 
 
 def _with_best_none(head: Head, logits: Tensor, rejected: Array, truth: Array) -> Head:
