@@ -4,6 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 from scene_categorizer.base.columns import COLUMNS, Row
@@ -34,14 +35,29 @@ class Term(NamedTuple):
     relation: str
     values: tuple[str | float, ...]
 
-    def holds(self, row: Row) -> bool:
-        """False on an empty cell, and on the category unless the state is valid."""
-        cell = row.get(self.field)
-        if cell in (None, "") or (self.field == "category" and not row["valid"]):
-            return False
+    @property
+    def numeric(self) -> bool:
+        """Whether the field holds numbers or flags, and not names."""
+        return self.field in COLUMNS and self.field not in _NAMED
+
+    def accepts(self, cells: Any) -> Any:
+        """The term's value for one cell, or for each of an array. False on an empty cell.
+
+        An empty name is the empty string, and an empty number is NaN.
+        """
         if self.relation in _ORDERS:
-            return _ORDERS[self.relation](cell, self.values[0])
-        return (cell in self.values) == (self.relation == "=")
+            return _ORDERS[self.relation](cells, self.values[0])
+        filled = cells == cells if self.numeric else cells != ""
+        among = reduce(operator.or_, (cells == value for value in self.values), False)
+        return filled & (among == (self.relation == "="))
+
+    def holds(self, row: Row) -> bool:
+        """The term's value for its cell in this row."""
+        cell = row.get(self.field)
+        return cell is not None and bool(self.accepts(cell))
+
+
+_FRESH, _VALID = Term("stale", "=", (0,)), Term("valid", "=", (1,))
 
 
 class Rule(NamedTuple):
@@ -59,9 +75,14 @@ class Rule(NamedTuple):
             raise SceneError(f"{where} is empty or over {MAX_LENGTH} characters; give a few terms.")
         return cls(where, tuple(_term(part, where) for part in parts))
 
+    def required(self) -> tuple[Term, ...]:
+        """The terms as written, and those that go without saying: a category must be valid."""
+        on_category = any(term.field == "category" for term in self.terms)
+        return *self.terms, _FRESH, *[_VALID] * on_category
+
     def holds(self, row: Row) -> bool:
         """The rule's value for one row of `scenes.csv`."""
-        return not row["stale"] and all(term.holds(row) for term in self.terms)
+        return all(term.holds(row) for term in self.required())
 
     def for_model(self, vocabulary: Vocabulary, complete: bool = True) -> "Rule":
         """The rule with its names spelt as the model's, or SceneError.
