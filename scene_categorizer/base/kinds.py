@@ -71,4 +71,24 @@ FIGURES = _starting("the figures from `replay`", rb'\{\n "(accuracy|name)": .*\n
 REPORT_PAGE = _page("a report from `replay`", rb'<canvas id="timeline">')
 OBSERVATIONS = _starting("the observations from `replay`", rb"PK\x03\x04.{26}about\.npy")
 SUMMARY = _starting("a summary from `replay`", rb"recording,status,error_rate,unknown_s,")
-SUMMARY_PAGE = _page("a summary from `replay`", rb"<h2>By error</h2>")
+SUMMARY_PAGE = _page("a summary from `replay`", rb"<h2>(By error|Words on this page)</h2>")
+COVERAGE = _starting("the coverage from `replay`", rb"category,light,weather,seconds,km\n")
+FOUND = _starting("a table from `find`", rb"recording,start_s,end_s,duration_s,category,latitude,")
+FOUND_PAGE = _page("a page from `find`", rb'<div class="gallery hits">')
+
+CLIP_MARK = "A clip from scene-categorizer find"
+"""A clip's video, MCAP file, `metadata.yaml` and `times.txt` each have this near one end."""
+
+
+def _is_clip(path: Path) -> bool:
+    """A copied picture has no mark, so its number and the list beside it stand in."""
+    if re.fullmatch(r"\d{6,}\.[a-z]+", path.name):
+        listed = path.with_name("times.txt")
+        return listed.is_file() and _is_clip(listed)
+    with path.open("rb") as stream:
+        start = stream.read(4096)
+        stream.seek(max(0, path.stat().st_size - 4096))
+        return CLIP_MARK.encode() in start + stream.read()
+
+
+CLIP = Kind("a clip from `find`", _is_clip)

@@ -52,10 +52,14 @@ def replay(
     model: o.Model = None,
     backend: o.Backend = None,
 ) -> None:
-    """Run recordings through the same core as the nodes, and report."""
+    """Run recordings, or a folder of them, through the same core as the nodes, and report."""
+    from scene_categorizer.replay.discovery import recordings_among
+    from scene_categorizer.replay.fleet import holds_fleet
+
     given = {"model": model, "backend": backend, "map_file": map_file}
+    found = recordings_among(recordings, warn)
     jobs = _jobs(
-        recordings,
+        found,
         params,
         given,
         (image_topic, gps_topic, speed_topic),
@@ -65,24 +69,10 @@ def replay(
         gps_offset=gps_offset,
         mcap=mcap,
     )
-    if len(jobs) == 1 and not scheduler:
+    if len(found) == 1 and found == recordings and not scheduler and not holds_fleet(out):
         _replay_one(jobs[0], out)
-        return
-    from scene_categorizer.replay.fleet import replay_all
-
-    rows = replay_all(jobs, out, scheduler)
-    columns = ("recording", "status", "error_rate", "unknown_s")
-    table = (
-        [*(row[name] for name in columns), "already done" if row.get("skipped") else ""]
-        for row in rows
-    )
-    print_table(f"Summary: {out / 'summary.html'}", (*columns, ""), table)
-    for row in filter(lambda row: row["message"], rows):
-        warn(f"{row['recording']}: {row['message']}")
-    if failed := [row["recording"] for row in rows if row["status"] == "failed"]:
-        raise SceneError(
-            f"{', '.join(failed)} failed; mend that and run again, which skips the rest."
-        )
+    else:
+        _replay_fleet(jobs, out, scheduler)
 
 
 def tune(
@@ -180,3 +170,26 @@ def _replay_one(job: "Job", out: Path, notice: str = "") -> None:
     for why in result["damage"]:
         warn(f"Partial result: {why}.")
     print(f"Report: {out / 'report.html'}")
+
+
+def _replay_fleet(jobs: list["Job"], out: Path, scheduler: str | None) -> None:
+    from scene_categorizer.replay.fleet import replay_all
+    from scene_categorizer.replay.summary import PAGE
+    from scene_categorizer.reporting.page import percent
+
+    rows = replay_all(jobs, out, scheduler)
+    table = (
+        (
+            *(row["recording"], row["status"]),
+            *(percent(row["accuracy"]), percent(row.get("unknown_share"))),
+            "already done" if row["skipped"] else "",
+        )
+        for row in rows
+    )
+    print_table(f"Summary: {out / PAGE}", ("recording", "status", "accuracy", "unknown", ""), table)
+    for row in filter(lambda row: row["message"], rows):
+        warn(f"{row['recording']}: {row['message']}")
+    if failed := [row["recording"] for row in rows if row["status"] == "failed"]:
+        raise SceneError(
+            f"{', '.join(failed)} failed; mend that and run again, which skips the rest."
+        )

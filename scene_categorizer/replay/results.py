@@ -16,11 +16,16 @@ METRICS = "metrics.json"
 SCENES = "scenes.csv"
 EVENTS = "events.csv"
 SCENES_BAG = "scenes.mcap"
+REPORT = "report.html"
+SUMMARY = "summary.csv"
+HITS = "hits.csv"
+CLIPS = "clips"
+"""`find` writes these two into a folder of its own."""
 KINDS = {
     SCENES: kinds.SCENES,
     EVENTS: kinds.EVENTS,
     "segments.geojson": kinds.SEGMENTS,
-    "report.html": kinds.REPORT_PAGE,
+    REPORT: kinds.REPORT_PAGE,
     store.FILE_NAME: kinds.OBSERVATIONS,
     METRICS: kinds.FIGURES,
     SCENES_BAG: kinds.SCENES_BAG,

@@ -19,6 +19,7 @@ from scene_categorizer.replay.report import report
 from scene_categorizer.replay.results import (
     EVENTS,
     METRICS,
+    REPORT,
     SCENES,
     SCENES_BAG,
     Results,
@@ -53,14 +54,17 @@ def replay(job: Job, out: Path, notice: str = "") -> Metrics:
         )
     with results.drafts() as drafts:
         result = _write(job, observe(job, out), drafts, notice)
-        results.commit(drafts, result | {"key": key})
+        source = Source.at(job.path)
+        origin = {"path": str(source.path.resolve()), "bytes": source.size(), "fps": job.fps}
+        results.commit(drafts, result | {"key": key, "recording": origin})
     return result
 
 
 def finished(job: Job, out: Path) -> Metrics | None:
     """The result in `out`, if it is whole and this very job's."""
     result = earlier_result(out)
-    if result.get("key") == _key(job) and all((out / name).is_file() for name in result["files"]):
+    same = result.get("key") == _key(job) and "recording" in result
+    if same and all((out / name).is_file() for name in result["files"]):
         return result
     return None
 
@@ -109,7 +113,7 @@ def _write(job: Job, observed: store.Observed, drafts: Path, notice: str) -> Met
     exports.write_segments(drafts / "segments.geojson", steps, spans.times)
     if job.mcap:
         exports.write_bag(drafts / SCENES_BAG, steps)
-    (drafts / "report.html").write_bytes(
+    (drafts / REPORT).write_bytes(
         report(result, steps, spans.times, truth, observed, notice).encode()
     )
     observed.save(drafts / store.FILE_NAME, drive.track)

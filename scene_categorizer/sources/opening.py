@@ -76,6 +76,10 @@ class Source:
         companions = kitti.companions(self.parts[0].parent) if is_picture(self.parts[0]) else []
         return [*self.parts, *logs, *companions, self.path / "metadata.yaml"]
 
+    def size(self) -> int:
+        """The bytes of its parts, which tell it from another recording of the same name."""
+        return sum(part.stat().st_size for part in self.parts if part.exists())
+
     def open(self, topics: Topics, fps: float | None) -> Recording:
         """Each reader is imported only when needed, as their libraries are slow to load."""
         if is_bag_file(self.parts[0]):

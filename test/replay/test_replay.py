@@ -169,6 +169,9 @@ def test_a_fleet_names_the_broken_recording_ranks_the_rest_and_skips_what_is_don
     assert "already done" not in cli(*command, fails="broken failed").out
     summary = read_csv(tmp_path / "out/summary.csv")
     assert [row["recording"] for row in summary[:3]] == ["broken", "poor", "b_good"]
+    accuracy = f"{float(summary[1]['accuracy']):.1%}"
+    assert f"<b>{accuracy}</b>accuracy" in (tmp_path / "out/poor/report.html").read_text()
+    assert f"<td>{accuracy}</td>" in (tmp_path / "out/summary.html").read_text()
     assert all(
         (tmp_path / "out" / row["recording"] / "report.html").exists() for row in summary[1:]
     )
