@@ -1,5 +1,6 @@
 """Every command on a small and a large input."""
 
+import os
 import shutil
 import tempfile
 from dataclasses import replace
@@ -33,7 +34,7 @@ def archive(folder, results, copies):
     for copy in range(copies):
         target = shutil.copytree(results, folder / str(copy))
         replace(observed, descriptors=np.roll(observed.descriptors, random.integers(9999), 0)).save(
-            target / store.FILE_NAME
+            target / store.FILE_NAME, None
         )
     return folder
 
@@ -75,6 +76,19 @@ def commands(data, scratch):
     yield (
         "`search`, a million frames",
         ["search", scratch / "many/7.webp", archive(scratch / "archive", scratch / "hour", 28)],
+    )
+    for copy in range(100):
+        shutil.copytree(scratch / "hour", scratch / f"fleet/{copy}", copy_function=os.link)
+    yield (
+        "`find`, 100 hours at 10 Hz",
+        [
+            "find",
+            scratch / "fleet",
+            "--where",
+            "category=urban, speed>5",
+            "--out",
+            scratch / "hits",
+        ],
     )
     yield "`explain`", ["explain", scratch / "vga.jpg", "--out", scratch / "why.html"]
     yield (

@@ -10,7 +10,7 @@ from scene_categorizer.base.cache import tidy_cache
 from scene_categorizer.base.errors import SceneError, sentence
 from scene_categorizer.base.process import tune_process
 from scene_categorizer.base.scratch import sweep
-from scene_categorizer.cli import drives, maps, models, pictures
+from scene_categorizer.cli import drives, find, maps, models, pictures
 
 app = typer.Typer(
     help="Where the vehicle is: scene category, landmark and open-set flags.",
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command()(drives.demo)
 app.command()(pictures.classify)
 app.command()(drives.replay)
+app.command()(find.find)
 app.command()(drives.tune)
 app.command()(pictures.evaluate)
 app.command()(models.label)

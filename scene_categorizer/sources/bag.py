@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -62,6 +62,13 @@ class Bag(Recording):
         self.notes += self._timeline.notes()
         self.clock_steps = self._timeline.clock_steps
         self.damage += self._damaged()
+
+    @contextmanager
+    def everything(self) -> Iterator[tuple[dict[str, Topic], Iterator[Stored]]]:
+        """Yield all the topics, and all their messages in order."""
+        with scratch_folder() as scratch:
+            self._open(scratch)
+            yield self._topics, in_log_order(self._read(self._topics))
 
     def _picture(self, stored: Stored) -> Picture:
         arrival = self._timeline.picture(stored.logged * 1e-9)

@@ -19,6 +19,12 @@ class Topic:
     count: int = 0
     definition: bytes = b""
     """The type as the text of a .msg file or as protobuf's descriptors, if the bag has either."""
+    schema: tuple[str, bytes] = ("", b"")
+    """The encoding and the content of the type's definition as stored, even if we can't read it."""
+    qos: str = ""
+    """The publishers' QoS profiles in rosbag2's YAML, if the file has them."""
+    latching: bool = False
+    """ROS 1's flag."""
 
     def __post_init__(self) -> None:
         if self.type.count("/") == 1:

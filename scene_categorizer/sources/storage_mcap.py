@@ -40,6 +40,9 @@ class McapStorage:
             topic = Topic(schema.name if schema else encoding, encoding)
             if schema and schema.encoding in ("ros1msg", "ros2msg", "protobuf"):
                 topic.definition = schema.data
+            if schema:
+                topic.schema = schema.encoding, schema.data
+            topic.qos = channel.metadata.get("offered_qos_profiles", "")
             self.topics.setdefault(channel.topic, topic).count += counts.get(number, 0)
 
     def read(self, topics: Collection[str]) -> Iterator[Stored]:

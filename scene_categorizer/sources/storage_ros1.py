@@ -56,7 +56,8 @@ class Ros1Storage:
                 about = _fields(data)
                 kind = about.get(b"type", b"").decode(errors="replace")
                 definition = about.get(b"message_definition", b"")
-                self.topics.setdefault(name, Topic(kind, "ros1", definition=definition))
+                topic = self.topics.setdefault(name, Topic(kind, "ros1", definition=definition))
+                topic.latching |= about.get(b"latching") == b"1"
             elif fields[b"op"] == counted == _MESSAGE:
                 counts[connection] += 1
             elif fields[b"op"] == counted:

@@ -43,6 +43,7 @@ class SqliteStorage:
                 self.damage = "is cut off or damaged"
                 counts = [(row[1], 1) for row in self._rows("topic_id", self._names)]
             self._read_definitions(database)
+            self._read_qos(database)
         for number, count in counts:
             if number in self._names:
                 self.topics[self._names[number]].count += count
@@ -58,13 +59,21 @@ class SqliteStorage:
 
     def _read_definitions(self, database: sqlite3.Connection) -> None:
         query = (
-            "SELECT CAST(encoded_message_definition AS BLOB) FROM message_definitions "
-            "WHERE topic_type = ? AND encoding = 'ros2msg'"
+            "SELECT encoding, CAST(encoded_message_definition AS BLOB) FROM message_definitions "
+            "WHERE topic_type = ?"
         )
         with suppress(sqlite3.DatabaseError):  # Humble's bags have no such table.
             for topic in self.topics.values():
-                for (definition,) in database.execute(query, (topic.type,)):
-                    topic.definition = definition or b""
+                for encoding, definition in database.execute(query, (topic.type,)):
+                    topic.schema = str(encoding), definition or b""
+                    if encoding == "ros2msg":
+                        topic.definition = definition or b""
+
+    def _read_qos(self, database: sqlite3.Connection) -> None:
+        with suppress(sqlite3.DatabaseError):  # Bags from before Foxy have no such column.
+            for number, qos in database.execute("SELECT id, offered_qos_profiles FROM topics"):
+                if number in self._names:
+                    self.topics[self._names[number]].qos = str(qos or "")
 
     def _connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(self._uri, uri=True)
