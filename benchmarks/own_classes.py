@@ -14,37 +14,42 @@ from support.bags import read_csv
 OWN = ("coast", "forest", "mountain", "kitchen", "laundromat", "aquarium")
 
 
-def train(data, folder):
+def train(data, folder, *options):
     """Write `own.onnx` into the folder, and give the command's seconds and MB."""
     listed = [row for row in read_csv(data / "stills/labels.csv") if row["split"] == "train"]
     for name in OWN:
         (folder / name).mkdir(parents=True)
         for row in [row for row in listed if row["source_label"] == name][:30]:
             shutil.copy(data / "stills" / row["file"], folder / name)
-    return common.timed("scene-categorizer", "train", folder, "--out", folder / "own.onnx")
+    return common.timed(
+        "scene-categorizer", "train", folder, "--out", folder / "own.onnx", *options
+    )
+
+
+def figures(data, *options):
+    with tempfile.TemporaryDirectory() as folder:
+        seconds, _ = train(data, Path(folder), *options)
+        model = Categorizer(Path(folder) / "own.onnx")
+    cells = {"Time to train": f"{seconds:.0f} s"}
+    for split in ("val", "test"):
+        listed = [row for row in read_csv(data / "stills/labels.csv") if row["split"] == split]
+        own = [(row, row["source_label"]) for row in listed if row["source_label"] in OWN]
+        streets = [(row, "unknown") for row in listed if row["category"] == "urban"]
+        for title, cases in (("Right", own), ("City streets flagged unknown", streets)):
+            pictures = (
+                read_picture(data / "stills" / row["file"], model.transform) for row, _ in cases
+            )
+            right = [
+                model(p).category == name for p, (_, name) in zip(pictures, cases, strict=True)
+            ]
+            cells[f"{title}, {split}"] = f"{np.mean(right):.1%} of {len(right)}"
+    return cells
 
 
 def main():
-    stills = (data := common.arguments(__doc__).data) / "stills"
-    with tempfile.TemporaryDirectory() as folder:
-        train(data, Path(folder))
-        model = Categorizer(Path(folder) / "own.onnx")
-    rows = []
-    for split in ("val", "test"):
-        listed = [row for row in read_csv(stills / "labels.csv") if row["split"] == split]
-        own = [(row, row["source_label"]) for row in listed if row["source_label"] in OWN]
-        streets = [(row, "unknown") for row in listed if row["category"] == "urban"]
-        right = (
-            [
-                model(read_picture(stills / row["file"], model.transform)).category == name
-                for row, name in cases
-            ]
-            for cases in (own, streets)
-        )
-        rows.append((split, *(f"{np.mean(flags):.1%} of {len(flags)}" for flags in right)))
-    common.publish(
-        "own-classes.md", "own", ("split", "right", "city streets flagged unknown"), rows
-    )
+    data = common.arguments(__doc__).data
+    columns = {"from `fast`": figures(data), "`--clean`": figures(data, "--clean")}
+    common.publish_columns("own-classes.md", "own", "", columns)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from scene_categorizer.sources.labels import labels_at, read_labels
 from scene_categorizer.training.device import fast_float
 from scene_categorizer.training.trunks import TRUNKS
 from scene_categorizer.training.vae import Decoder
+from support.needs import FORMAT_1
 
 CLASSES = ("rural", "suburban", "urban")
 FLOAT = fast_float(torch.device("cpu"))
@@ -116,7 +117,8 @@ def main():
     )
 
     frames, driven = drive_frames(given.data)
-    shipped, square, random = Categorizer(), ResizeTransform(128, 128), np.random.default_rng(0)
+    shipped = Categorizer(FORMAT_1 / "model.onnx")
+    square, random = ResizeTransform(128, 128), np.random.default_rng(0)
     pictures = common.load(learn, square)
     vlad = ImageNetVlad(pictures)
     contenders = {
@@ -131,7 +133,7 @@ def main():
             "93.6%",
             0.060,
         ),
-        "Shipped descriptor, 128": (
+        "Our latent in release 0.1.0, 128": (
             lambda p: np.array([shipped(one).descriptor for one in p]),
             "-",
             "-",
@@ -140,7 +142,7 @@ def main():
     }
     rows = []
     for name, (describe, *paper) in contenders.items():
-        transform = shipped.transform if name.startswith("Shipped") else square
+        transform = shipped.transform if name.startswith("Our") else square
         classifier, shown = (
             probe(describe(common.load(learn, transform)), taught),
             common.load(test, transform),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import common, maps, own_classes
+from benchmarks import common, maps
 from scene_categorizer import Categorizer
 from scene_categorizer.perception.resize import ResizeTransform
 from scene_categorizer.replay import store
@@ -72,7 +72,10 @@ def commands(data, scratch):
         "That hour again, with other fusion parameters",
         ["replay", hour, "--out", scratch / "hour", "--params", scratch / "p.yaml"],
     )
-    yield "`tune`, that hour, 60 trials", ["tune", hour, "--out", scratch / "tuned.yaml"]
+    yield (
+        "`tune`, that hour's results, 60 trials",
+        ["tune", scratch / "hour", "--out", scratch / "tuned.yaml"],
+    )
     yield (
         "`search`, a million frames",
         ["search", scratch / "many/7.webp", archive(scratch / "archive", scratch / "hour", 28)],
@@ -119,8 +122,6 @@ def main():
                 )[2]
             rows.append((title, f"{seconds:.2f} s", f"{memory:.0f}"))
             print(*rows[-1], flush=True)
-        seconds, memory = own_classes.train(data, scratch / "own")
-        rows.append(("`train`, six classes of 30 pictures", f"{seconds:.0f} s", f"{memory:.0f}"))
         print(
             f"The hour's report has {(scratch / 'hour/report.html').stat().st_size / 1e6:.1f} MB."
         )

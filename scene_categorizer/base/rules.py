@@ -14,7 +14,7 @@ from scene_categorizer.base.types import UNKNOWN, Observation
 
 MAX_LENGTH = 2000
 Vocabulary = Mapping[str, Sequence[str]]
-"""The values of each column that holds names."""
+"""The values of each column that holds names. Where none are listed, any value is taken."""
 
 _ALIASES = {"speed": "speed_mps"}
 _FLAGS = ("unknown", "usable", "stale", "valid", "uncertain", "map_conflict")
@@ -102,7 +102,7 @@ class Rule(NamedTuple):
         terms = []
         for field, relation, values in self.terms:
             field = spelt(field, [*COLUMNS, *_ALIASES, *vocabulary], "field")
-            if field in vocabulary:
+            if vocabulary.get(field):
                 values = tuple(spelt(str(v), vocabulary[field], f"{field} value") for v in values)
             terms.append(Term(field, relation, values))
         return self._replace(terms=tuple(terms))
@@ -118,7 +118,7 @@ def vocabulary(
 
 def vocabulary_of(observation: Observation) -> Vocabulary:
     """That of the model behind a usable frame."""
-    conditions: dict[str, list[str]] = {}
+    conditions: dict[str, list[str]] = {name: [] for name in observation.conditions}
     for name, _, value in (pair.partition("=") for pair in observation.condition_values):
         conditions.setdefault(name, []).append(value)
     return vocabulary(observation.class_names, observation.landmark_names, conditions)

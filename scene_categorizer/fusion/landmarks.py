@@ -12,6 +12,12 @@ def frame_landmark(
     observation: Observation, mapped: Collection[str], map_weight: float
 ) -> tuple[str, float]:
     """One frame's landmark and its confidence. The map can add one, and never takes one away."""
+    if observation.landmark in mapped:
+        confidence = observation.landmark_confidence
+        raised = confidence * math.exp(map_weight)
+        return observation.landmark, raised / (
+            raised + 1 - confidence
+        ) if 0 < confidence < 1 else confidence
     if mapped and observation.landmark == NO_LANDMARK and not observation.unknown:
         pairs = zip(observation.landmark_names, observation.landmark_probabilities, strict=False)
         odds = {name: p * math.exp(map_weight * (name in mapped)) for name, p in pairs if p > 0}

@@ -38,7 +38,7 @@ class RulePublishers:
         self._written: dict[str, Rule] = {}
         self._fitting: dict[str, Rule] = {}
         self._vocabulary: Vocabulary | None = None
-        self._model_id = ""
+        self._model: tuple[object, ...] = ()
 
     def prepare(self, texts: Mapping[str, str]) -> Callable[[], None]:
         """Raises SceneError for a new rule that can't be right, or returns what applies them."""
@@ -63,10 +63,12 @@ class RulePublishers:
 
     def note_model(self, observation: Observation) -> None:
         """Check the rules again if this frame is from another model than the last."""
-        if observation.usable and (
-            self._vocabulary is None or observation.model_id != self._model_id
-        ):
-            self._model_id, self._vocabulary = observation.model_id, vocabulary_of(observation)
+        model = observation.model_id, observation.class_names, *observation.conditions
+        if observation.usable and model != self._model:
+            # Another program's observations may not list their landmarks and values.
+            shipped, listed = _shipped_vocabulary(), vocabulary_of(observation)
+            self._vocabulary = {name: own or shipped.get(name, []) for name, own in listed.items()}
+            self._model = model
             self._fit()
 
     def update(self, row: Callable[[], Row], always: bool) -> None:

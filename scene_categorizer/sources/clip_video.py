@@ -13,11 +13,11 @@ from scene_categorizer.base.kinds import CLIP_MARK
 from scene_categorizer.sources.clip import Cut
 from scene_categorizer.sources.timeline import Timeline
 from scene_categorizer.sources.video import (
-    _BARE_STREAMS,
-    _OPTIONS,
+    BARE_STREAMS,
+    OPEN_OPTIONS,
     Video,
-    _date,
-    _likeness_to_a_cover,
+    likeness_to_a_cover,
+    recorded_at,
 )
 
 _TICK = Fraction(1, 90_000)
@@ -45,10 +45,12 @@ class VideoCutter(Video):
         """Write the clips, which are in order, in one pass. `first` is the first frame's time."""
         waiting = [Cut(cut.start - first, cut.end - first, cut.path) for cut in cuts]
         try:
-            with av.open(f"file:{self.path}", options=_OPTIONS) as source:
+            with av.open(f"file:{self.path}", options=OPEN_OPTIONS) as source:
                 tracks = (each for each in source.streams.video if each.codec_context is not None)
-                track = min(tracks, key=_likeness_to_a_cover)
-                _copy(self._packets(source, track, first - _date(source, track)), track, waiting)
+                track = min(tracks, key=likeness_to_a_cover)
+                _copy(
+                    self._packets(source, track, first - recorded_at(source, track)), track, waiting
+                )
         except OSError:  # Such as a full disk, which is no fault of the video's.
             raise
         except (av.FFmpegError, ValueError) as error:
@@ -59,7 +61,7 @@ class VideoCutter(Video):
     def _packets(
         self, source: "av.container.InputContainer", track: "av.VideoStream", origin: float
     ) -> Iterator[_Packet]:
-        bare = source.format.name in _BARE_STREAMS
+        bare = source.format.name in BARE_STREAMS
         rate = float(self._stated_rate(track) if bare else track.average_rate or 0)
         rate = rate or float(track.guessed_rate or self._stated_rate(track))
         pace = rate / self._fps if self._fps else 1.0
@@ -106,7 +108,7 @@ class _Clip:
         mp4 = track.codec_context.codec.canonical_name in _IN_MP4
         self.end = cut.end
         # A bare stream does not say when its frames are shown, so none of them is hidden.
-        hides = mp4 and track.container.format.name not in _BARE_STREAMS
+        hides = mp4 and track.container.format.name not in BARE_STREAMS
         self._zero = max(cut.start, first.shown) if hides else first.shown
         self._last_decoded = -math.inf
         ending = "mp4" if mp4 else "mkv"

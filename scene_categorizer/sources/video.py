@@ -14,12 +14,12 @@ from scene_categorizer.sources.frame_times import FrameTimes
 from scene_categorizer.sources.recording import Picture, Recording
 
 # A playlist is a "video" that names other files and addresses; none of these formats can.
-_OPTIONS = {
+OPEN_OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf,h264,hevc,mjpeg,ogg,gif,yuv4mpegpipe",
     "protocol_whitelist": "file",
 }
 _SHORT_S = 1.0
-_BARE_STREAMS = ("h264", "hevc", "mjpeg")
+BARE_STREAMS = ("h264", "hevc", "mjpeg")
 """These formats have no container, and so no time for each frame."""
 _ASSUMED_FPS = 25.0
 _HIGHEST_FPS = 240.0
@@ -38,7 +38,7 @@ class Video(Recording):
     def pictures(self) -> Iterator[Picture]:
         """See `Recording`."""
         try:
-            container = av.open(f"file:{self.path}", options=_OPTIONS | DECODER_OPTIONS)
+            container = av.open(f"file:{self.path}", options=OPEN_OPTIONS | DECODER_OPTIONS)
         except av.FFmpegError as error:
             raise SceneError(
                 f"{self.path} is no bag and no readable video ({error.strerror}); "
@@ -48,7 +48,7 @@ class Video(Recording):
             tracks = [track for track in container.streams.video if track.codec_context is not None]
             if not tracks:
                 raise SceneError(f"{self.path} has no video track; give a file with pictures.")
-            yield from self._frames(container, min(tracks, key=_likeness_to_a_cover))
+            yield from self._frames(container, min(tracks, key=likeness_to_a_cover))
 
     def _frames(
         self, container: "av.container.InputContainer", track: "av.VideoStream"
@@ -56,9 +56,9 @@ class Video(Recording):
         track.thread_type = "AUTO"
         track.codec_context.options = dict(DECODER_OPTIONS)
         self.length = track.frames or None
-        bare = container.format.name in _BARE_STREAMS
+        bare = container.format.name in BARE_STREAMS
         rate = self._stated_rate(track) if bare else track.average_rate or track.guessed_rate
-        period, date = 1 / float(rate or _ASSUMED_FPS), _date(container, track)
+        period, date = 1 / float(rate or _ASSUMED_FPS), recorded_at(container, track)
         times, gps = FrameTimes(self._fps), EmbeddedGps(self.path)
         beside = [stream for stream in container.streams if stream.type in ("data", "subtitle")]
         shown, played = -period, 0.0
@@ -98,13 +98,13 @@ class Video(Recording):
         return rate
 
 
-def _likeness_to_a_cover(track: "av.VideoStream") -> tuple[bool, ...]:
+def likeness_to_a_cover(track: "av.VideoStream") -> tuple[bool, ...]:
     """A cover or a thumbnail may come before the video, and is not always marked as such."""
     marked = bool(track.disposition & av.stream.Disposition.attached_pic)
     return marked, track.frames == 1, track.codec_context.name in ("mjpeg", "png")
 
 
-def _date(container: "av.container.InputContainer", track: "av.VideoStream") -> float:
+def recorded_at(container: "av.container.InputContainer", track: "av.VideoStream") -> float:
     """When the video began in seconds since 1970, or 0 if it does not say."""
     tags = track.metadata | container.metadata
     found = (dates.parse_moment(tags.get(name, "")) or 0.0 for name in _DATE_TAGS)

@@ -328,6 +328,11 @@ def test_the_map_makes_a_landmark_likelier_and_suppresses_none(probabilities, ma
     assert on_a_road(observation, mapped_landmarks=frozenset(mapped)).landmark == shown
 
 
+def test_the_map_raises_the_confidence_in_a_landmark_that_it_has():
+    scene = on_a_road(view("urban", landmark="bridge"), mapped_landmarks=frozenset(["bridge"]))
+    assert 0.95 < scene.landmark_confidence < 1
+
+
 def test_speed_settles_a_doubtful_camera_and_a_jam_does_not_count_against_a_motorway():
     def camera(t):
         return (

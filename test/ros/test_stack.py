@@ -99,6 +99,20 @@ def test_a_rule_that_does_not_fit_the_model_ends_the_start_or_stays_false(
     assert not any(message.data for message in rule)
 
 
+def test_rules_work_on_observations_that_do_not_list_their_values(rig, live, std, categorizer):
+    rig.start(FUSION, "-p", "rules.a:=weather!=snow, landmark=none")
+    rule = listen(rig, std.Bool, "/scene/rules/a")
+    bare = replace(categorizer(town()), condition_values=(), landmark_names=())
+    becomes(rig, rule, True, camera(rig, live, lambda _: bare)("urban"))
+
+
+def test_a_further_camera_says_which_it_is_and_names_its_model(rig):
+    rig.start("categorizer_node", "-r", "__node:=categorizer_node_2", model="accurate")
+    rig.until(lambda: rig.observations, send := rig.camera(rig.publisher()))
+    assert rig.observations[0].camera_number == 2
+    assert rig.reports("categorizer_node_2", "OK", send)["model"] == "accurate"
+
+
 def test_the_examples(rig, live, std, categorizer):
     node = rig.start(FUSION, "--params-file", ROOT / "examples/localisation_mode.yaml")
     for name in ("speed_limit", "localisation_mode"):

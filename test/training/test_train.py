@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -165,21 +166,42 @@ def test_wrong_data_is_named(export, cli, tmp_path):
 
 
 @torch_needed
-def test_whole_training_resumes_to_the_same_model(export, tmp_path):
+def test_whole_training_resumes_to_the_same_int8_model(export, tmp_path, monkeypatch):
     from scene_categorizer.base.parameters import Parameters
     from scene_categorizer.training.plan import Recipe
     from scene_categorizer.training.train import train
+
+    trunks = require_module("scene_categorizer.training.trunks").TRUNKS
+    monkeypatch.setitem(trunks, "fast", replace(trunks["fast"], quantised_share=0.5))
 
     def interrupt(line):
         if line.startswith("Epoch 1"):
             raise KeyboardInterrupt
 
     root, said = folders(tmp_path / "data", a=map(town, range(6)), b=map(country, range(6))), []
-    train([root], tmp_path / "straight.onnx", Parameters(), Recipe(epochs=2), said.append)
+    train(
+        [root],
+        tmp_path / "straight.onnx",
+        Parameters(),
+        Recipe(epochs=2, teacher="accurate"),
+        said.append,
+    )
     shutil.rmtree(export.files.cache_folder("checkpoints"))
     with pytest.raises(KeyboardInterrupt):
-        train([root], tmp_path / "resumed.onnx", Parameters(), Recipe(epochs=2), interrupt)
-    train([root], tmp_path / "resumed.onnx", Parameters(), Recipe(epochs=2), said.append)
+        train(
+            [root],
+            tmp_path / "resumed.onnx",
+            Parameters(),
+            Recipe(epochs=2, teacher="accurate"),
+            interrupt,
+        )
+    train(
+        [root],
+        tmp_path / "resumed.onnx",
+        Parameters(),
+        Recipe(epochs=2, teacher="accurate"),
+        said.append,
+    )
     assert [line[:7] for line in said if line.startswith("Epoch")] == [
         "Epoch 1",
         "Epoch 2",
@@ -189,6 +211,7 @@ def test_whole_training_resumes_to_the_same_model(export, tmp_path):
         Categorizer(tmp_path / name)(town()) for name in ("straight.onnx", "resumed.onnx")
     )
     assert resumed.descriptor == pytest.approx(straight.descriptor, abs=1e-2)
+    assert b"QuantizeLinear" in (tmp_path / "resumed.onnx").read_bytes()
 
 
 @torch_needed
