@@ -1,7 +1,6 @@
 """The filter against simpler smoothing on the labelled drives, and the fit of its defaults."""
 
 import tempfile
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,20 +16,7 @@ from scene_categorizer.reporting.page import percent
 from support import drives
 
 WINDOW_S, CUT = 3.0, 0.8
-# Each of these shows a change within 3 s when the camera is 90% sure of it, with one rival.
-CANDIDATES = [
-    Fusion(
-        views_per_second=views,
-        change_distance_m=metres,
-        doubt=doubt,
-        switch_odds=odds,
-        confidence_memory_s=memory,
-    )
-    for (views, metres, doubt, odds), memory in product(
-        [(2.6, 5000.0, 0.05, 4.0), (2.0, 1000.0, 0.02, 4.0), (3.5, 5000.0, 0.15, 2.0)],
-        [1.5, 3.0, 6.0],
-    )
-]
+CANDIDATES = [Fusion(confidence_memory_s=memory) for memory in (1.5, 3.0, 6.0)]
 
 
 def moving_average(drive):

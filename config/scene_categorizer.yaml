@@ -53,7 +53,7 @@
     # How many times likelier another category must be to take over. [1 to 100]
     switch_odds: 4.0
     # Below this confidence the category is uncertain, and not valid. [0 to 1]
-    min_confidence: 0.75
+    min_confidence: 0.8
     # The time over which the frames' probabilities are averaged. [0.1 to 60 s]
     confidence_memory_s: 6.0
     # Classes that begin abruptly, comma-separated.

@@ -89,7 +89,7 @@ class Fusion(Group):
         4.0, "How many times likelier another category must be to take over.", within=(1, 100)
     )
     min_confidence: float = _declare(
-        0.75, "Below this confidence the category is uncertain, and not valid.", within=(0, 1)
+        0.8, "Below this confidence the category is uncertain, and not valid.", within=(0, 1)
     )
     confidence_memory_s: float = _declare(
         6.0, "The time over which the frames' probabilities are averaged.", "s", (0.1, 60)
