@@ -66,12 +66,13 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled pictures."""
     from scene_categorizer.cli.inputs import dataset_files
-    from scene_categorizer.perception.categorizer import Categorizer
+    from scene_categorizer.inference.choice import chosen_model
+    from scene_categorizer.inference.cpu import CpuEngine
     from scene_categorizer.reporting import evaluation, evaluation_page
     from scene_categorizer.sources.dataset import read_dataset
 
-    categorizer = Categorizer(model, backend or "auto")
-    listed = read_dataset(data, [head.name for head in categorizer.metadata.conditions])
+    model_file = chosen_model(model, backend or "auto")
+    listed = read_dataset(data, [head.name for head in CpuEngine(model_file).metadata.conditions])
     split = split.lower() or (
         "test" if any(example.split == "test" for example in listed) else "all"
     )
@@ -82,10 +83,11 @@ def evaluate(
     ]
     if not examples:
         raise SceneError(f"{data} has no labelled picture in the split {split!r}; check --split.")
-    outputs = Outputs([categorizer.model.path, *dataset_files(data, listed)])
+    outputs = Outputs([model_file.path, *dataset_files(data, listed)])
     if out:
         page = outputs.claim(out / "evaluation.html", kinds.EVALUATION_PAGE)
         numbers = outputs.claim(out / "evaluation.json", kinds.EVALUATION)
+    categorizer = _open(model_file, backend)
     for head in categorizer.metadata.heads:  # A wrong label should not have to wait.
         evaluation.true_classes(examples, head)
     answers = []

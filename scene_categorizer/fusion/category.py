@@ -17,7 +17,7 @@ _BLIND_S = 20.0
 _UNKNOWN_MEMORY_S = 1.5
 _UNKNOWN_ON, _UNKNOWN_OFF = 0.5, 0.4
 _QUICK_MEMORY_S = 0.3
-_KEPT_AT_SWITCH = 0.4
+_KEPT_AT_SWITCH = 0.25
 """The share of its weight that the past keeps in the confidence when the category switches."""
 _MAYBE_ENCLOSED = 0.25
 _CONFLICT_FROM = 0.5

@@ -32,7 +32,9 @@ class Score(NamedTuple):
     @classmethod
     def total(cls, scores: Sequence["Score"], alike: bool = False) -> "Score":
         """With `alike`, each drive counts for the same time, however long it is."""
-        table = np.array([score for score in scores if score.seconds]).reshape(-1, len(cls._fields))
+        table = np.array([score for score in scores if score.seconds], float).reshape(
+            -1, len(cls._fields)
+        )
         if alike:
             table[:, :-1] *= table[:, :1].mean() / table[:, :1]
         return cls(*table.sum(0).tolist())

@@ -32,8 +32,8 @@ _SWITCH_COST_S = 2.0
 _WRONG_VALID_COST = 5.0
 """A second of a valid, wrong answer is as bad as this many seconds with no valid answer."""
 _VALIDITY_WEIGHT = 0.5
-_DELAY_COST, _LATE_COST, _LATE_S = 0.01, 0.2, 3.0
-"""What a second of mean delay costs, and what it costs on top for each second beyond the limit."""
+_LATE_COST, _LATE_S = 0.2, 3.0
+"""What each second costs by which a change is shown later than this limit."""
 _SPLICES = 12
 _STRETCH_S = 60.0
 _WHOLE_RECORDINGS_FROM = 3
@@ -51,7 +51,7 @@ class Showing(NamedTuple):
         score, delays = self.score, np.array(self.delays or [0.0])
         switching = _SWITCH_COST_S * score.false_switches / max(score.seconds, 1e-9)
         validity = 1 - score.valid + _WRONG_VALID_COST * score.valid * score.wrong_when_valid
-        slowness = _DELAY_COST * delays.mean() + _LATE_COST * (delays - _LATE_S).clip(0).mean()
+        slowness = _LATE_COST * (delays - _LATE_S).clip(0).mean()
         return float(score.error + switching + _VALIDITY_WEIGHT * validity + slowness)
 
 

@@ -31,7 +31,8 @@ _PROTOTYPES = 256
 _REPLAY_BUFFER = 512
 _ADDED_SHARE = 8
 """Adapting adds one in this many prototypes and remembered pictures from the user's data."""
-_REHEARSAL = 10.0
+_REHEARSAL = 30.0
+"""How much more the replay buffer counts than the user's pictures when a model is adapted."""
 
 
 def remember(hidden: Tensor, targets: Targets) -> Tensor:

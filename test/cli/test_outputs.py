@@ -77,7 +77,7 @@ def test_an_input_is_never_replaced(cli, monkeypatch, command):
 
 @pytest.mark.full_install
 def test_the_shipped_model_is_an_input_when_no_other_is_named(cli, monkeypatch):
-    monkeypatch.setattr("scene_categorizer.inference.model.SHIPPED", Path("m.onnx"))
+    monkeypatch.setitem(SHIPPED, "fast", Path("m.onnx"))
     refused(cli, monkeypatch, "train data --out m.onnx", "is one of the inputs")
 
 

@@ -37,7 +37,11 @@ def test_classify_writes_the_public_columns_and_goes_on_past_a_bad_file(
         fails="junk.jpg: .* no readable picture",
     )
     first, *rest = read_csv(tmp_path / "out.csv")
-    assert ",".join(first) == "file,category,confidence,unknown,unknown_score,usable,landmark"
+    assert (
+        ",".join(first)
+        == "file,category,confidence,unknown,unknown_score,usable,landmark,"
+        + "light,weather,surface"
+    )
     assert (first["file"], first["category"], first["unknown"], first["usable"]) == (
         "'=cmd.png",
         "urban",

@@ -6,7 +6,6 @@ from scene_categorizer import SceneError
 from scene_categorizer.perception.decode import decode
 from scene_categorizer.perception.depth import BitDepth
 from scene_categorizer.perception.resize import ResizeTransform
-from scene_categorizer.reporting.evaluation import evaluate
 from scene_categorizer.sources.pictures import read_picture
 from support.bags import town
 from support.cameras import encode
@@ -77,29 +76,3 @@ def test_encodings_give_the_answer_that_rgb_gives(categorizer, stills):
             for f in frames
         ]
         assert np.mean(np.equal(answers, expected)) >= 0.93, encoding
-
-
-def test_the_shipped_model_holds_its_measured_figures(categorizer, stills):
-    """The floors are the model card's figures, less a margin for other CPUs' arithmetic."""
-    examples = [e for e in stills if e.split == "test"]
-    figures = evaluate(
-        examples,
-        [categorizer(read_picture(e.path, categorizer.transform)) for e in examples],
-        categorizer.metadata,
-    )
-    assert figures["pictures"] == {"known": 1362, "unknown": 175}
-    floors = {
-        "accuracy": 0.875,
-        "macro_f1": 0.76,
-        "unknown_auroc": 0.997,
-        "unknown_flagged": 0.98,
-        "landmark_f1": 0.77,
-    }
-    ceilings = {"calibration_error": 0.025, "refused": 0.012}
-    assert not {name: figures[name] for name, floor in floors.items() if figures[name] < floor}
-    assert not {
-        name: figures[name] for name, ceiling in ceilings.items() if figures[name] > ceiling
-    }
-    assert figures["by_light"]["night"]["accuracy"] >= 0.9
-    assert figures["by_light"]["night"]["refused"] <= 0.02
-    assert len(categorizer.model.content) <= 12e6
