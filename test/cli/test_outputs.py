@@ -16,7 +16,7 @@ from scene_categorizer.base import files, kinds
 from scene_categorizer.base.errors import SceneError
 from scene_categorizer.base.outputs import Outputs
 from scene_categorizer.base.scratch import locked_folder, sweep
-from scene_categorizer.inference.model import ModelFile
+from scene_categorizer.inference.model import SHIPPED, ModelFile
 from support.bags import drive, jpeg, town, write_bag
 from support.needs import require_module
 
