@@ -29,7 +29,10 @@ _REFUSED_WITH_EXAMPLES = 0.01
 _REFUSED_WITHOUT = 0.03
 """The share of familiar pictures given up as unknown. Distance alone is the blunter score."""
 _MARGIN_WITHOUT = 1.5
-"""Standard deviations added to that distance: a few dozen pictures understate a class's spread."""
+"""Standard deviations added to that distance: a few dozen pictures understate a class's spread.
+
+A published trunk spreads a class so widely that this margin would let nearly any scene through.
+"""
 _MIN_OOD_EXAMPLES = 20
 _PRIOR_REMOVED, _PRIOR_PICTURES = 0.3, 10
 """The share of the log prior that is removed, and the pictures added to each class's count."""
@@ -84,7 +87,7 @@ def calibrated(
     metadata = replace(metadata, heads=[fitted(h) if h in heads else h for h in metadata.heads])
     if open_set:
         table = np.column_stack(scores[:3])
-        fit = _open_set(table[(category >= 0) & ~strange], table[strange])
+        fit = _open_set(table[(category >= 0) & ~strange], table[strange], metadata.clean)
         return replace(metadata, open_set=fit)
     return metadata
 
@@ -129,9 +132,11 @@ def _with_best_none(head: Head, logits: Tensor, rejected: Array, truth: Array) -
     return replace(head, bias=[*bias[:-1], bias[-1] + shift], rejection_weight=weight)
 
 
-def _open_set(familiar: Array, strange: Array) -> OpenSet:
+def _open_set(familiar: Array, strange: Array, clean: bool) -> OpenSet:
     spread = familiar.std(0) + 1e-6
-    weights, refused, margin = np.array([0.0, 0.0, 4.0]), _REFUSED_WITHOUT, 4 * _MARGIN_WITHOUT
+    weights, refused, margin = np.array([0.0, 0.0, 4.0]), _REFUSED_WITHOUT, 0.0
+    if not clean:
+        margin = weights[2] * _MARGIN_WITHOUT
     if len(strange) >= _MIN_OOD_EXAMPLES:
         scores = np.vstack([familiar, strange]) / spread
         fit = LogisticRegression(C=0.1, class_weight="balanced")

@@ -102,8 +102,12 @@ def test_a_condition_of_ones_own_is_learnt_beside_the_shipped_ones(
 
 
 @torch_needed
-def test_six_classes_of_thirty_pictures(export, cli, data, stills, replayed, tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+@pytest.mark.parametrize("options", [[], ["--clean"]], ids=str)
+def test_six_classes_of_thirty_pictures(
+    export, cli, data, stills, replayed, tmp_path, monkeypatch, options
+):
+    if not options:
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     rows, unseen = read_csv(data / "stills/labels.csv"), []
     for name in OWN:
         paths = {
@@ -119,7 +123,7 @@ def test_six_classes_of_thirty_pictures(export, cli, data, stills, replayed, tmp
             shutil.copy(path, tmp_path / "own" / name)
         unseen += [(path, name) for path in paths["val"]]
     model = tmp_path / "own.onnx"
-    assert "held-out" in cli("train", tmp_path / "own", "--out", model).out
+    assert "held-out" in cli("train", tmp_path / "own", "--out", model, *options).out
     assert (
         np.mean(answers(model, [path for path, _ in unseen]) == [name for _, name in unseen]) >= 0.9
     )
